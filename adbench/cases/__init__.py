@@ -1,0 +1,1 @@
+"""The case format: its keys, and how cases are found and loaded."""

@@ -1,0 +1,106 @@
+"""Find the cases that the CASE arguments of a command name."""
+
+import fnmatch
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from adbench import locations
+from adbench.cases.case import Case
+from adbench.cases.loading import CASE_FILE, load_case_file, load_script
+from adbench.errors import UsageError
+from adbench.runners import FRAMEWORK_OF_SUFFIX
+from adbench.tomlfile import suggest
+
+_NOT_CASES = {
+    "adbench.toml",
+    "conftest.py",
+    "localpreferences.toml",
+    "manifest.toml",
+    "project.toml",
+    "pyproject.toml",
+    "ruff.toml",
+    "setup.py",
+    "uv.toml",
+}
+
+
+def find_cases(arguments: Sequence[str]) -> list[Case]:
+    """Load every case named, or refuse them all with every fault found."""
+    cases: dict[str, Case] = {}
+    faults: list[str] = []
+    for argument in arguments or [str(locations.CORPUS)]:
+        try:
+            for case in _load(_expand(argument), faults):
+                first = cases.setdefault(case.id, case)
+                if not first.path.samefile(case.path):
+                    faults.append(
+                        f"{case.path}: its id {case.id!r} is also that of {first.path}; rename one"
+                    )
+        except UsageError as error:
+            faults.append(str(error))
+        except OSError as error:
+            faults.append(f"{error.filename}: cannot be read: {error.strerror}")
+    if faults:
+        raise UsageError("\n".join(faults))
+    return list(cases.values())
+
+
+def _load(files: Iterable[Path], faults: list[str]) -> Iterator[Case]:
+    claimed: set[Path] = set()
+    # Case files go first, so that their code is not taken for loose scripts as well.
+    for file in sorted(files, key=lambda file: file.suffix.lower() != ".toml"):
+        try:
+            if file.suffix.lower() == ".toml":
+                case = load_case_file(file)
+                claimed.update(code.path for code in case.code.values())
+                yield case
+            elif file not in claimed:
+                yield load_script(file)
+        except UsageError as error:
+            faults.append(str(error))
+
+
+def _expand(argument: str) -> list[Path]:
+    path = Path(os.path.expanduser(argument))  # noqa: PTH111 (Path's raises on an unknown user)
+    if argument and path.is_dir():
+        if files := _in_folder(path):
+            return files
+        raise UsageError(f"{path}: holds no case; add a {CASE_FILE}, or a .py or .jl script")
+    if path.is_file():
+        if not _is_case_type(path):
+            raise UsageError(f"{path}: not a case; name a .toml, .py or .jl file, or a folder")
+        # Run alone, a case's own code would define `run`, call nothing and pass.
+        return [_child(path.parent, f"{path.stem}.toml") or path]
+    corpus = {file.parent.name: file for file in _in_folder(locations.CORPUS)}
+    if ids := fnmatch.filter(corpus, argument.strip().lower()):
+        return [corpus[case_id] for case_id in ids]
+    hint = suggest(argument, list(corpus))
+    hint = hint if hint.endswith("?") else "`adbench list` shows the corpus"
+    raise UsageError(f"{argument!r} is no file, folder or corpus id; {hint}")
+
+
+def _in_folder(folder: Path, *, loose: bool = True) -> list[Path]:
+    """Case folders at any depth, and the case files and scripts directly in `folder`."""
+    if case_file := _child(folder, CASE_FILE):
+        return [case_file]
+    found = []
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith((".", "_")) or entry.name.lower() in _NOT_CASES:
+            continue
+        if entry.is_dir():
+            if loose or not entry.is_symlink():
+                found += _in_folder(entry, loose=False)
+        elif entry.stem.lower() == "case" and _is_case_type(entry):
+            raise UsageError(f"{entry}: has no {CASE_FILE} beside it; add one, with a title")
+        elif loose and _is_case_type(entry):
+            found.append(entry)
+    return found
+
+
+def _is_case_type(path: Path) -> bool:
+    return path.suffix.lower() in {".toml", *FRAMEWORK_OF_SUFFIX}
+
+
+def _child(folder: Path, name: str) -> Path | None:
+    return next((p for p in sorted(folder.iterdir()) if p.name.lower() == name.lower()), None)

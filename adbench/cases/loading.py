@@ -1,0 +1,141 @@
+"""Turn one case file or script into a `Case`, or refuse it."""
+
+import difflib
+import hashlib
+from pathlib import Path
+from typing import Any, Literal
+
+from adbench import tomlfile
+from adbench.cases.case import DEFAULT_VARIANT, Case, Code, Variant
+from adbench.cases.code import check_code, parameter_fault
+from adbench.cases.schema import CaseFile, Settings, VariantTable
+from adbench.errors import UsageError
+from adbench.runners import FRAMEWORK_OF_SUFFIX
+
+CASE_FILE = "case.toml"
+
+_USUAL_PACKAGES = ["jax", "jaxlib", "equinox", "numpy", "scipy", "python", "enzyme", "julia"]
+
+
+def load_script(path: Path) -> Case:
+    return Case(
+        id=path.stem,
+        path=path,
+        title=path.name,
+        code={FRAMEWORK_OF_SUFFIX[path.suffix.lower()]: _read_code("script", path, {})},
+        variants={DEFAULT_VARIANT: Variant(DEFAULT_VARIANT, Settings())},
+    )
+
+
+def load_case_file(path: Path) -> Case:
+    file = tomlfile.read(path, CaseFile)
+    owns_folder = path.name.lower() == CASE_FILE
+    code = _find_code(path, file, owns_folder)
+    variants = {}
+    for name, table in {DEFAULT_VARIANT: file, **file.variants}.items():
+        settings = tomlfile.validate(_inherit(file, table), Settings, path)
+        variants[name] = Variant(name, settings, tuple(table.known), table.note)
+        if fault := _fault(variants[name], list(code.values())):
+            raise UsageError(f"{path}: {'' if table is file else f'variants.{name}.'}{fault}")
+    return Case(
+        id=path.absolute().parent.resolve().name if owns_folder else path.stem,
+        path=path,
+        title=file.title,
+        code=code,
+        variants=variants,
+        source=file.source,
+        fix=file.fix,
+        tags=tuple(file.tags),
+    )
+
+
+def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> dict[str, Code]:
+    siblings = [
+        p
+        for p in sorted(path.parent.iterdir())
+        if p.suffix.lower() in FRAMEWORK_OF_SUFFIX and not p.name.startswith(".") and p.is_file()
+    ]
+    if file.script:
+        mains = [path.parent / file.script]
+        if mains[0].suffix.lower() not in FRAMEWORK_OF_SUFFIX or not mains[0].is_file():
+            raise UsageError(
+                f"{path}: script: found {file.script!r}; name a .py or .jl file beside this one"
+            )
+    else:
+        mains = [p for p in siblings if p.stem.lower() == path.stem.lower()]
+    if not mains:
+        raise UsageError(
+            f"{path}: no computation; put {path.stem}.py or {path.stem}.jl beside it, defining "
+            '`run`, or add script = "NAME.py"'
+        )
+    data = {name: _data_digest(path, name) for name in file.files}
+    code = {}
+    for main in mains:
+        suffix = main.suffix.lower()
+        modules = {
+            p.name: hashlib.sha256(tomlfile.read_text(p).encode()).hexdigest()
+            for p in siblings
+            if owns_folder and p != main and p.suffix.lower() == suffix
+        }
+        kind: Literal["script", "native"] = "script" if file.script else "native"
+        code[FRAMEWORK_OF_SUFFIX[suffix]] = _read_code(kind, main, modules | data)
+    return code
+
+
+def _read_code(kind: Literal["native", "script"], path: Path, companions: dict[str, str]) -> Code:
+    code = Code(kind, path, tomlfile.read_text(path), companions)
+    check_code(code)
+    return code
+
+
+def _data_digest(case_file: Path, name: str) -> str:
+    try:
+        content = (case_file.parent / name).read_bytes()
+    except (OSError, ValueError):
+        raise UsageError(
+            f"{case_file}: files: cannot read {name!r}; name a file beside this one"
+        ) from None
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _inherit(case: CaseFile, variant: VariantTable) -> dict[str, Any]:
+    """The case's settings, with the variant's laid over them key by key."""
+    keys = set(Settings.model_fields)
+    merged = case.model_dump(include=keys, exclude_unset=True)
+    own = variant.model_dump(include=keys, exclude_unset=True)
+    for one, other in ("expected", "raises"), ("raises", "expected"):
+        if own.get(one) is not None:
+            merged.pop(other, None)
+    for key, value in own.items():
+        inherited = merged.get(key)
+        if key == "needs" and inherited:
+            value["packages"] = inherited.get("packages", {}) | value.get("packages", {})
+        mergeable = key != "raises" and isinstance(inherited, dict) and isinstance(value, dict)
+        merged[key] = merged[key] | value if mergeable else value
+    return merged
+
+
+def _fault(variant: Variant, codes: list[Code]) -> str | None:
+    """The first contradiction between a variant's keys, or between them and the code."""
+    settings = variant.settings
+    for one, other in ("expected", "raises"), ("repetition", "ladder"):
+        if getattr(settings, one) is not None and getattr(settings, other) is not None:
+            return f"{one}: cannot be combined with `{other}`; set one of them to false"
+    for code in codes:
+        if code.kind == "script":
+            for key in "params", "expected", "ladder":
+                if getattr(settings, key) not in (None, {}):
+                    return f"{key}: a script has no arguments or result; define `run` in case.py"
+        elif fault := parameter_fault(
+            code, [*settings.params, *([settings.ladder.parameter] if settings.ladder else [])]
+        ):
+            return f"params: {fault}"
+    # A range over a misspelt package would never apply, and nothing would say so.
+    for number, known in enumerate(variant.known, 1):
+        for name in known.when.keys() - _USUAL_PACKAGES - settings.needs.packages.keys():
+            if close := difflib.get_close_matches(name, _USUAL_PACKAGES, n=1, cutoff=0.8):
+                return (
+                    f"known[{number}].when: found {name!r}; did you mean {close[0]!r}? "
+                    "If not, list it in needs.packages too"
+                )
+    return None

@@ -1,0 +1,103 @@
+"""The keys of a case file. docs/cases.md explains each."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+
+from adbench.cases import values
+from adbench.outcome import FAILURES
+from adbench.tomlfile import Table
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Slack = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Known(Table):
+    when: values.Ranges = {}
+    outcome: Annotated[str, AfterValidator(values.one_of(FAILURES))]
+    signature: values.Pattern = ""
+    certain: bool = True
+    note: str = ""
+
+
+class Diagnostic(Table):
+    type: Text
+    message: values.Pattern = ""
+
+
+class Needs(Table):
+    gpu: bool = False
+    packages: values.Ranges = {}
+
+
+class Limits(Table):
+    timeout: values.Positive | None = None
+    memory: values.MemoryLimit | None = None
+    free_mappings: Annotated[int, Field(gt=0)] | None = None
+
+
+class Tolerance(Table):
+    rtol: Slack = 1e-6
+    atol: Slack = 0.0
+
+
+class Repetition(Table):
+    count: Annotated[int, Field(ge=10, le=10**7)] = 40
+    warmup: Annotated[int, Field(ge=1, le=10**7)] = 5
+    max_memory: values.Size = 100_000
+    max_mappings: Slack = 0.5
+
+
+class Ladder(Table):
+    parameter: Text
+    sizes: list[Annotated[int, Field(gt=0)]]
+    max_exponent: values.Positive = 1.5
+
+    @field_validator("sizes")
+    @classmethod
+    def _rising(cls, sizes: list[int]) -> list[int]:
+        if len(sizes) < 4 or sizes != sorted(set(sizes)):
+            raise ValueError(f"found {sizes}; list 4 or more rising sizes (the first warms up)")
+        return sizes
+
+
+class Settings(Table):
+    """What a variant inherits from its case. Apart from `opt_in`, it decides the outcome."""
+
+    params: dict[str, values.Parameter] = {}
+    expected: values.Numbers | None = None
+    raises: Diagnostic | None = None
+    tolerance: Tolerance = Field(default_factory=Tolerance)
+    needs: Needs = Field(default_factory=Needs)
+    limits: Limits = Field(default_factory=Limits)
+    repetition: Repetition | None = None
+    ladder: Ladder | None = None
+    env: values.Variables = {}
+    opt_in: Text | None = None
+
+    @field_validator("expected", "raises", "repetition", "ladder", "opt_in", mode="before")
+    @classmethod
+    def _false_is_off(cls, value: Any) -> Any:
+        # TOML has no null with which a variant could drop what it inherits.
+        return None if value is False else value
+
+
+class VariantTable(Settings):
+    note: str = ""
+    known: list[Known] = []
+
+
+class CaseFile(VariantTable):
+    title: Text
+    source: Text | None = None
+    fix: Text | None = None
+    tags: list[Text] = []
+    script: Text | None = None
+    files: list[Text] = []
+    variants: dict[Text, VariantTable] = {}
+
+    @model_validator(mode="after")
+    def _default_is_taken(self) -> Self:
+        if "default" in self.variants:
+            raise ValueError("variants.default: that name is the case's own; choose another")
+        return self

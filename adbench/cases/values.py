@@ -1,0 +1,123 @@
+"""The kinds of value that a case file holds, each checked where it is read."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Annotated, Any
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from pydantic import AfterValidator, ByteSize, PlainValidator, TypeAdapter, ValidationError
+
+from adbench.tomlfile import suggest
+
+
+def _size(size: object) -> int:
+    # pydantic reads a size from the front of the text, so it would take "1,5GB" for 1 byte.
+    if re.fullmatch(r"\s*\d*\.?\d+\s*[A-Za-z]*\s*", str(size)):
+        with suppress(ValidationError, OverflowError):
+            return int(TypeAdapter(ByteSize).validate_python(size))
+    raise ValueError(f'{size!r} is not a size; write it like "500MB" or "1.5GiB"')
+
+
+def parse_memory_limit(size: object) -> int:
+    if (limit := _size(size)) < 10**6:
+        raise ValueError(f'{size!r} is only {limit} bytes; add a unit, as in "500MB"')
+    return limit
+
+
+def shape_of(numbers: object) -> tuple[int, ...]:
+    if isinstance(numbers, int | float) and not isinstance(numbers, bool):
+        return ()
+    if not isinstance(numbers, list):
+        raise ValueError(f"{numbers!r} is not a number; write a number or a list of numbers")
+    shapes = {shape_of(item) for item in numbers}
+    if len(shapes) > 1:
+        raise ValueError("its rows differ in length; make them equal, or write one flat list")
+    return (len(numbers), *next(iter(shapes), ()))
+
+
+def flatten(numbers: Any) -> list[float]:
+    if isinstance(numbers, list):
+        return [number for item in numbers for number in flatten(item)]
+    return [float(numbers)]
+
+
+def _numbers(numbers: object) -> object:
+    shape_of(numbers)
+    try:
+        flatten(numbers)
+    except OverflowError:
+        raise ValueError("a number is too large for a double; write inf") from None
+    return numbers
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(
+            f"{pattern!r} is not a regular expression ({error}); put \\ before ( [ * + ?"
+        ) from None
+    return pattern
+
+
+def _ranges(ranges: dict[str, str]) -> dict[str, str]:
+    tidy: dict[str, str] = {}
+    for written, versions in ranges.items():
+        name = canonicalize_name(written.strip())
+        if name in tidy:
+            raise ValueError(f"{name} is given twice; join its ranges with a comma")
+        try:
+            tidy[name] = str(SpecifierSet("" if versions.strip() == "*" else versions))
+        except InvalidSpecifier:
+            raise ValueError(
+                f'{written} = "{versions}" is not a version range; write it like '
+                '"==0.4.28", ">=0.4.20,<0.5" or "*"'
+            ) from None
+    return tidy
+
+
+def _parameter(value: object) -> object:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _parameter(item)
+    elif not isinstance(value, str | int | float):
+        raise ValueError(f"{value} is a date or a time; put it in quotes")
+    return value
+
+
+def _variables(variables: dict[str, str]) -> dict[str, str]:
+    for name, value in variables.items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", name) or "\0" in value:
+            raise ValueError(f"{name!r} cannot be set; use letters, digits and _, and no NUL")
+        if name == "PYTHONOPTIMIZE":
+            raise ValueError("PYTHONOPTIMIZE turns assertions off, so all would pass; remove it")
+    return variables
+
+
+def _positive(number: float) -> float:
+    if not 0 < number < math.inf:
+        raise ValueError(f"found {number}; write a finite number above 0")
+    return number
+
+
+def one_of(choices: Sequence[str]) -> Callable[[str], str]:
+    def check(word: str) -> str:
+        tidy = re.sub(r"[ -]", "_", word.strip().lower())
+        if tidy not in choices:
+            raise ValueError(f"{word!r} is not allowed; {suggest(tidy, list(map(str, choices)))}")
+        return tidy
+
+    return check
+
+
+Size = Annotated[int, PlainValidator(_size)]
+MemoryLimit = Annotated[int, PlainValidator(parse_memory_limit)]
+Numbers = Annotated[Any, AfterValidator(_numbers)]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Ranges = Annotated[dict[str, str], AfterValidator(_ranges)]
+Parameter = Annotated[Any, AfterValidator(_parameter)]
+Variables = Annotated[dict[str, str], AfterValidator(_variables)]
+Positive = Annotated[float, AfterValidator(_positive)]

@@ -1,0 +1,182 @@
+"""The command line."""
+
+import math
+import signal
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adbench import __version__, locations
+from adbench.errors import AdbenchError, UsageError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Bridge(StrEnum):
+    juliacall = "juliacall"
+    process = "process"
+
+
+class ListFormat(StrEnum):
+    table = "table"
+    json = "json"
+
+
+Cases = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[CASE]...",
+        help="A corpus id or glob, a case folder, a folder of cases, a .toml case file, or a "
+        ".py or .jl script. Default: the bundled corpus.",
+        show_default=False,
+    ),
+]
+Specs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--env",
+        metavar="SPEC",
+        help="jax==0.4.28, enzyme==0.13.1, a Python, a venv, a Julia project, or a name such as "
+        "ladder. Repeat for more. Default: what is installed.",
+    ),
+]
+ResultsToWrite = Annotated[Path, typer.Option(metavar="DIR", help="The folder that rows go to.")]
+ResultsToRead = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Default: ./adbench-results, or else the published dataset."),
+]
+KnownCases = Annotated[
+    list[str] | None,
+    typer.Option("--cases", metavar="CASE", help="More cases by which to judge the rows again."),
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"adbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Rerun known failures of automatic differentiation, across frameworks and versions."""
+
+
+@app.command()
+def run(
+    cases: Cases = None,
+    env: Specs = None,
+    results: ResultsToWrite = locations.DEFAULT_RESULTS,
+    jobs: Annotated[
+        int | None,
+        typer.Option("--jobs", "-j", min=1, metavar="N", help="Jobs at once. Default: all cores."),
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Replaces each case's time limit.")
+    ] = None,
+    memory: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Replaces each case's memory limit: 2GB.")
+    ] = None,
+    repeat: Annotated[
+        int, typer.Option(min=1, max=10_000, metavar="N", help="Attempts at each job.")
+    ] = 1,
+    variant: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Run only these variants.")
+    ] = None,
+    opt_in: Annotated[
+        bool, typer.Option("--opt-in", help="Run the slow and the GPU variants too.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 for `fixed` and `flaky` too.")
+    ] = False,
+    julia_bridge: Annotated[
+        Bridge,
+        typer.Option(case_sensitive=False, help="`process` leaves Python out of Julia jobs."),
+    ] = Bridge.juliacall,
+) -> None:
+    """Run cases, each job in its own process, and record the outcomes."""
+    from adbench import machine
+    from adbench.commands import run as command
+    from adbench.job import Options
+
+    raise typer.Exit(
+        command.run(
+            cases or [],
+            variants=variant or [],
+            specs=env or [],
+            folder=results,
+            options=Options(_seconds(timeout), _bytes(memory), opt_in),
+            workers=jobs or machine.cores(),
+            repeat=repeat,
+            strict=strict,
+            julia_bridge=julia_bridge.value,
+        )
+    )
+
+
+@app.command("list")
+def list_(
+    cases: Cases = None,
+    form: Annotated[ListFormat, typer.Option("--format", case_sensitive=False)] = ListFormat.table,
+) -> None:
+    """Show cases and their variants. This also checks that they are valid."""
+    from adbench.commands.listing import list_cases
+
+    list_cases(cases or [], form)
+
+
+@app.command()
+def report(results: ResultsToRead = None, cases: KnownCases = None) -> None:
+    """Show each case against each version, surprises first."""
+    from adbench.commands import report as command
+
+    command.report(results, cases or [])
+
+
+@app.command()
+def doctor() -> None:
+    """Say what is usable here, what is missing, and how to get it."""
+    from adbench.commands import doctor as command
+
+    command.doctor()
+
+
+def _seconds(timeout: float | None) -> float | None:
+    if timeout is not None and not 0 < timeout < math.inf:
+        raise UsageError(f"--timeout: found {timeout:g}; give a number of seconds above 0")
+    return timeout
+
+
+def _bytes(memory: str | None) -> int | None:
+    from adbench.cases.values import parse_memory_limit
+
+    try:
+        return None if memory is None else parse_memory_limit(memory)
+    except ValueError as error:
+        raise UsageError(f"--memory: {error}") from None
+
+
+def main() -> None:
+    # So that `kill` ends a sweep as tidily as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="adbench")
+    except AdbenchError as error:
+        from adbench.terminal import printable
+
+        for line in printable(str(error)).splitlines():
+            print(line if line.startswith(" ") else f"error: {line}", file=sys.stderr)
+        sys.exit(error.exit_status)

@@ -1,0 +1,56 @@
+"""`adbench list`."""
+
+import json
+from collections.abc import Sequence
+
+from adbench import terminal
+from adbench.cases.case import Case, Variant
+from adbench.cases.discovery import find_cases
+
+
+def list_cases(arguments: Sequence[str], form: str) -> None:
+    cases = find_cases(arguments)
+    if form == "json":
+        print(json.dumps([_facts(case) for case in cases], indent=2))
+        return
+    out = terminal.console()
+    for case in cases:
+        terminal.paragraph(out, f"{case.id} ({', '.join(case.code)})", style="bold")
+        terminal.paragraph(out, case.title, 2)
+        if case.source:
+            terminal.paragraph(out, case.source, 2, "dim")
+        for variant in case.variants.values():
+            terminal.paragraph(out, f"{variant.name}: {_expectation(variant)}", 4)
+    variants = sum(len(case.variants) for case in cases)
+    terminal.paragraph(out, f"Cases: {len(cases)}. Variants: {variants}.", style="bold")
+
+
+def _expectation(variant: Variant) -> str:
+    settings = variant.settings
+    known = [f"{'known' if k.certain else 'maybe'} {k.outcome}" for k in variant.known]
+    passing = f"must raise {settings.raises.type}" if settings.raises else "must pass"
+    marks = ["GPU"] * settings.needs.gpu + ["opt-in"] * bool(settings.opt_in)
+    return ", ".join(dict.fromkeys(known or [passing])) + (
+        f" ({', '.join(marks)})" if marks else ""
+    )
+
+
+def _facts(case: Case) -> dict[str, object]:
+    return {
+        "id": case.id,
+        "title": case.title,
+        "source": case.source,
+        "fix": case.fix,
+        "tags": case.tags,
+        "frameworks": list(case.code),
+        "variants": [
+            {
+                "name": variant.name,
+                "note": variant.note,
+                "opt_in": variant.settings.opt_in,
+                "needs": variant.settings.needs.model_dump(),
+                "known": [known.model_dump() for known in variant.known],
+            }
+            for variant in case.variants.values()
+        ],
+    }

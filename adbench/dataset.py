@@ -1,0 +1,62 @@
+"""A results folder: an append-only set of Parquet files."""
+
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from adbench.errors import HarnessError, UsageError
+from adbench.row import SCHEMA, Row
+
+
+WRITE_OPTIONS = {"compression": "zstd", "write_page_checksum": True}
+
+
+def create(folder: Path) -> None:
+    """Make the folder, and learn before any job runs whether it can be written to."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file; name a folder for the results")
+    with _writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        trial = folder / f".{uuid.uuid4().hex}.tmp"
+        trial.touch()
+        trial.unlink()
+
+
+def append(folder: Path, rows: Sequence[Row]) -> None:
+    with new_file(folder) as file:
+        pq.write_table(pa.Table.from_pylist(rows, SCHEMA), file, **WRITE_OPTIONS)
+
+
+@contextmanager
+def new_file(folder: Path) -> Iterator[BinaryIO]:
+    """A file that readers see whole or not at all: they all pass over the draft's name."""
+    name = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex}"
+    draft = folder / f".{name}.tmp"
+    try:
+        with _writing_to(folder):
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.rename(folder / f"{name}.parquet")
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HarnessError(
+            f"cannot write to {folder}: {error.strerror or error}. The rows already there are "
+            "unharmed; make room, or name another results folder"
+        ) from None

@@ -1,0 +1,1 @@
+"""Environments under test: how they are named, built, cached and described."""

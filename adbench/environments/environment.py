@@ -1,0 +1,32 @@
+"""An environment that is ready to run jobs."""
+
+import hashlib
+import json
+import platform
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+NO_BRIDGE = "none"
+
+
+@dataclass(frozen=True)
+class Environment:
+    framework: str
+    label: str
+    # The worker's command, less its last argument: the request file.
+    command: tuple[str, ...]
+    variables: Mapping[str, str]
+    packages: Mapping[str, str]
+    # Packages that were not installed from a release, each with its commit where it has one.
+    local_builds: Mapping[str, str]
+    # Folders to keep out of rows, each with the name that stands in for it.
+    roots: Mapping[str, str]
+    gpu: str = ""
+    bridge: str = NO_BRIDGE
+
+    @cached_property
+    def id(self) -> str:
+        facts = [self.framework, self.packages, self.local_builds, sys.platform, platform.machine()]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]

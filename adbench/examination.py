@@ -1,0 +1,104 @@
+"""Decide a job's outcome from what was seen of it."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from adbench import growth, machine, signature
+from adbench.cases.schema import Diagnostic
+from adbench.comparison import compare
+from adbench.frames import Frame
+from adbench.job import Job
+from adbench.observation import Event, Observation
+from adbench.outcome import Finding, Outcome
+
+SKIP_STATUS = 77
+
+_JULIA_TEST_FAILURES = {"FallbackTestSetException", "TestSetException"}
+_ASSERTION_HELPERS = re.compile(r"test_util\.py$|/(chex|_pytest)/")
+
+
+def examine(job: Job, seen: Observation) -> tuple[Finding, dict[str, Any]]:
+    """The finding, and the figures behind it that belong in the row's `extra`."""
+    settings = job.variant.settings
+    if finding := _how_it_ended(job, seen):
+        return finding, {}
+    if settings.raises:
+        message = f"finished without the required {settings.raises.type}"
+        return Finding(Outcome.WRONG, message, f"no {settings.raises.type} raised"), {}
+    for value in seen.values:
+        finding = compare(value, settings.expected, settings.tolerance)
+        if finding.outcome != Outcome.PASS:
+            # The row keeps the last value, which must be the one that was judged.
+            seen.values = [value]
+            return finding, {}
+    if settings.ladder:
+        points = seen.points[1:]
+        extra = {"exponent": growth.cost_exponent(points)}
+        return growth.judge_ladder(points, settings.ladder), extra
+    if settings.repetition:
+        limit = machine.mapping_limit() or 0
+        leak = growth.measure_leak(seen.points, settings.repetition, limit, machine.memory_bytes())
+        return growth.judge_leak(leak, settings.repetition), {"leak": asdict(leak)}
+    return Finding(Outcome.PASS), {}
+
+
+def _how_it_ended(job: Job, seen: Observation) -> Finding | None:
+    """None if the case ran to its end, so that its results are there to judge."""
+    settings, bounds = job.variant.settings, job.bounds
+    over_memory = seen.peak_rss_bytes > bounds.memory_bytes
+    last_line = seen.log.strip().rpartition("\n")[2][:500]
+    if seen.fault:
+        return Finding(Outcome.BROKEN, seen.fault)
+    if seen.phase == "start":
+        why = "start-up alone needs more memory than the limit" if over_memory else last_line
+        why = f"it took over {bounds.start_s:g} s" if seen.timed_out else why
+        return Finding(Outcome.BROKEN, f"the worker did not start: {why or seen.signal}")
+    progress = f", after reaching {seen.points[-1]['at']}" if seen.points else ""
+    if over_memory:
+        message = f"used more than its limit of {bounds.memory_bytes / 1e6:,.0f} MB{progress}"
+        return Finding(Outcome.OUT_OF_MEMORY, message, f"out of memory in {seen.phase}", weak=True)
+    if seen.status is None:
+        message = f"stopped at its limit of {bounds.run_s:g} s{progress}"
+        return Finding(Outcome.TIMEOUT, message, f"timeout in {seen.phase}", weak=True)
+    if seen.signal:
+        words = signature.last_words(seen.log)
+        message = f"died of {seen.signal} in phase {seen.phase}{progress}"
+        message += f": {words}" if words else ""
+        return Finding(Outcome.CRASH, message, *signature.death_signature(seen.signal, seen.log))
+    if seen.exception:
+        return _raised(seen.exception, settings.raises)
+    if seen.status == SKIP_STATUS:
+        return Finding(Outcome.SKIPPED, last_line or f"exited with status {SKIP_STATUS}")
+    if seen.status:
+        cause = f"exit status {seen.status}"
+        message = f"{cause}: {last_line}" if last_line else cause
+        return Finding(Outcome.ERROR, message, *signature.death_signature(cause, seen.log))
+    owes_results = settings.expected is not None or settings.repetition or settings.ladder
+    if seen.phase == "load" or (seen.phase == "run" and owes_results):
+        return Finding(Outcome.BROKEN, "exited with status 0 before the case had run to its end")
+    return None
+
+
+def _raised(exception: Event, required: Diagnostic | None) -> Finding:
+    types, text = exception["types"], exception["message"]
+    message = f"{types[0]}: {text.strip()}" if text.strip() else types[0]
+    if required and required.type.rpartition(".")[2] in types and re.search(required.message, text):
+        return Finding(Outcome.PASS, f"raised the required {message}")
+    if package := exception["missing_package"]:
+        return Finding(
+            Outcome.BROKEN,
+            f"the environment has no package {package}; add it there, or list it in the case's "
+            "needs.packages to skip where it is absent",
+        )
+    frames = [Frame(**frame) for frame in exception["frames"]]
+    outcome = Outcome.WRONG if _is_failed_assertion(types, text, frames) else Outcome.ERROR
+    return Finding(outcome, message, signature.exception_signature(types[0], text, frames))
+
+
+def _is_failed_assertion(types: list[str], text: str, frames: list[Frame]) -> bool:
+    """An assertion inside a framework is its internal error, and says nothing of any value."""
+    if _JULIA_TEST_FAILURES.intersection(types):
+        return " 0 failed" not in text
+    authors = (f for f in frames if not f.in_runtime and not _ASSERTION_HELPERS.search(f.file))
+    return "AssertionError" in types and next((f.in_case for f in authors), True)

@@ -1,0 +1,128 @@
+"""Take one job from its request to its row."""
+
+import json
+import tempfile
+import threading
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from adbench import __version__, machine
+from adbench.cases.values import flatten
+from adbench.examination import examine
+from adbench.job import Job
+from adbench.observation import Observation
+from adbench.outcome import Finding, Outcome
+from adbench.privacy import Scrubber
+from adbench.row import FORMAT_VERSION, MAX_MESSAGE_LENGTH, MAX_VALUES, Row
+from adbench.runners import runners
+from adbench.supervisor import CHANNEL_FILE, supervise
+from adbench.verdict import judge
+
+
+def execute(job: Job, run_id: str, cancel: threading.Event | None = None) -> Row:
+    started_at = datetime.now(UTC)
+    seen, extra = None, {}
+    if need := job.unmet_need():
+        finding = Finding(Outcome.SKIPPED, need)
+    else:
+        try:
+            seen = _observe(job, cancel)
+            finding, extra = examine(job, seen)
+        except OSError as error:
+            finding = Finding(Outcome.BROKEN, f"the job could not be set up: {error.strerror}")
+    return {
+        "format_version": FORMAT_VERSION,
+        "adbench_version": __version__,
+        "row_id": uuid.uuid4().hex,
+        "run_id": run_id,
+        "started_at": started_at,
+        **_job_columns(job),
+        **_finding_columns(job, finding, extra),
+        **_observation_columns(seen),
+    }
+
+
+def _observe(job: Job, cancel: threading.Event | None) -> Observation:
+    environment, settings = job.environment, job.variant.settings
+    runner = runners()[environment.framework]
+    variables = {
+        **environment.variables,
+        **runner.job_variables(gpu=settings.needs.gpu),
+        **settings.env,
+    }
+    with tempfile.TemporaryDirectory(prefix="adbench-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        request = folder / "request"
+        request.write_text(runner.encode(job.request(str(folder / CHANNEL_FILE))), encoding="utf-8")
+        command = [*environment.command, str(request)]
+        seen = supervise(command, variables, folder, job.bounds, cancel)
+    path = job.code.path.resolve()
+    scrub = Scrubber(
+        {
+            str(path.parent): "<case>",
+            **environment.roots,
+            str(path): f"<case>/{path.name}",
+            str(folder): "<job>",
+        }
+    )
+    seen.log, seen.fault = scrub(seen.log), scrub(seen.fault)
+    if seen.exception:
+        seen.exception["message"] = scrub(seen.exception["message"])
+        for frame in seen.exception["frames"]:
+            frame["file"] = scrub(frame["file"])
+    return seen
+
+
+def _job_columns(job: Job) -> Row:
+    environment = job.environment
+    return {
+        "case_id": job.case.id,
+        "variant": job.variant.name,
+        "case_hash": job.case_hash,
+        "attempt": job.attempt,
+        "env_id": environment.id,
+        "env_spec": Scrubber({})(environment.label),
+        "bridge": environment.bridge,
+        "start": "fresh",
+        "warm_outcome": None,
+        "framework": environment.framework,
+        "framework_version": environment.packages.get(environment.framework),
+        "packages": dict(environment.packages),
+        "cpu_model": machine.cpu_model(),
+        "os": machine.operating_system(),
+        "device": environment.gpu or None if job.variant.settings.needs.gpu else "cpu",
+    }
+
+
+def _finding_columns(job: Job, finding: Finding, extra: dict[str, Any]) -> Row:
+    expected, environment = job.variant.settings.expected, job.environment
+    limits = {"timeout_s": job.bounds.run_s, "memory_bytes": job.bounds.memory_bytes}
+    local = {"local_builds": environment.local_builds} if environment.local_builds else {}
+    verdict = judge(finding.outcome, finding.signature, job.variant.known, environment.packages)
+    return {
+        "outcome": finding.outcome.value,
+        "verdict": verdict.value,
+        "signature": finding.signature,
+        "signature_weak": finding.weak,
+        "message": finding.message[:MAX_MESSAGE_LENGTH],
+        "reference": None if expected is None else flatten(expected)[:MAX_VALUES],
+        "extra": json.dumps({"limits": limits, **local, **extra}),
+    }
+
+
+def _observation_columns(seen: Observation | None) -> Row:
+    if seen is None:
+        return {"log": "", "points": []}
+    return {
+        "signal": seen.signal,
+        "exit_code": None if seen.signal else seen.status,
+        "phase": seen.phase,
+        "log": seen.log,
+        "value": seen.values[-1]["data"][:MAX_VALUES] if seen.values else None,
+        "wall_s": seen.wall_s,
+        "cpu_s": seen.cpu_s,
+        "peak_rss_bytes": seen.peak_rss_bytes,
+        "points": seen.points,
+    }

@@ -1,0 +1,106 @@
+"""One attempt at one variant in one environment: what it needs, and what its worker is asked."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from adbench import machine
+from adbench.cases.case import Case, Code, Variant
+from adbench.environments.environment import Environment
+from adbench.supervisor import Bounds
+from adbench.verdict import in_range
+
+DEFAULT_TIMEOUT_S = 300.0
+DEFAULT_MEMORY_BYTES = 8 * 2**30
+
+# Each mapping costs kernel memory, and some systems allow two billion.
+_MOST_MAPPINGS_TO_FILL = 2**21
+_LEAK_SAMPLES = 16
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user set for the whole sweep. These limits replace a case's own."""
+
+    timeout_s: float | None = None
+    memory_bytes: int | None = None
+    opt_in: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    case: Case
+    variant: Variant
+    environment: Environment
+    options: Options
+    attempt: int = 1
+
+    @property
+    def code(self) -> Code:
+        return self.case.code[self.environment.framework]
+
+    @cached_property
+    def case_hash(self) -> str:
+        return self.case.hash(self.variant, self.environment.framework)
+
+    @property
+    def bounds(self) -> Bounds:
+        limits = self.variant.settings.limits
+        return Bounds(
+            run_s=self.options.timeout_s or limits.timeout or DEFAULT_TIMEOUT_S,
+            memory_bytes=self.options.memory_bytes or limits.memory or DEFAULT_MEMORY_BYTES,
+        )
+
+    def unmet_need(self) -> str | None:
+        settings = self.variant.settings
+        for name, versions in settings.needs.packages.items():
+            found = self.environment.packages.get(name)
+            if not in_range(found, versions):
+                return f"needs {name}{versions}, and the environment has {found or 'none'}"
+        if settings.needs.gpu and not self.environment.gpu:
+            return "needs a GPU, and the environment has none"
+        if settings.opt_in and not self.options.opt_in:
+            return f"runs only with --opt-in: {settings.opt_in}"
+        if settings.repetition or settings.limits.free_mappings:
+            limit = machine.mapping_limit()
+            if limit is None:
+                return "needs Linux, to count a process's memory mappings"
+            if settings.limits.free_mappings and limit > _MOST_MAPPINGS_TO_FILL:
+                return f"vm.max_map_count is {limit:,}, which is too many mappings to use up"
+        return None
+
+    def request(self, channel: str) -> dict[str, Any]:
+        settings = self.variant.settings
+        return {
+            "channel": channel,
+            "kind": self.code.kind,
+            "path": str(self.code.path.resolve()),
+            # The text that was hashed is the text that runs, even if the file is edited meanwhile.
+            "code": self.code.text,
+            "wants_value": settings.expected is not None,
+            "gauge": "cost" if settings.ladder else "footprint" if settings.repetition else "none",
+            "steps": self._steps(),
+        }
+
+    def _steps(self) -> list[dict[str, Any]]:
+        """Each step calls `run` some `times` and then takes a point. The first may warm up."""
+        settings = self.variant.settings
+        params, ladder, repetition = settings.params, settings.ladder, settings.repetition
+        steps: list[dict[str, Any]] = [{"at": 1, "times": 1, "params": params}]
+        if ladder:
+            steps = [
+                {"at": size, "times": 1, "params": {**params, ladder.parameter: size}}
+                for size in ladder.sizes
+            ]
+        elif repetition:
+            stride = math.ceil(repetition.count / _LEAK_SAMPLES)
+            end = repetition.warmup + repetition.count
+            stops = [*range(repetition.warmup, end, stride), end]
+            steps = [
+                {"at": stop, "times": stop - start, "params": params}
+                for start, stop in zip([0, *stops], stops, strict=False)
+            ]
+        if settings.limits.free_mappings:
+            steps[min(1, len(steps) - 1)]["free_mappings"] = settings.limits.free_mappings
+        return steps

@@ -1,0 +1,85 @@
+"""What was seen of one job, before any judgement."""
+
+import json
+import os
+import signal
+from dataclasses import dataclass, field
+from typing import Any
+
+LOG_HEAD_BYTES = 16_000
+LOG_TAIL_BYTES = 48_000
+
+Event = dict[str, Any]
+
+
+class BoundedLog:
+    """The start and the end of a stream, however long it is."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._dropped = 0
+
+    def read_from(self, descriptor: int) -> bool:
+        """False at the end of the stream."""
+        chunk = os.read(descriptor, 2**20)
+        self._kept += chunk
+        if (excess := len(self._kept) - LOG_HEAD_BYTES - LOG_TAIL_BYTES) > 0:
+            del self._kept[LOG_HEAD_BYTES : LOG_HEAD_BYTES + excess]
+            self._dropped += excess
+        return bool(chunk)
+
+    def text(self) -> str:
+        gap = f"\n[... {self._dropped:,} bytes left out ...]\n".encode() if self._dropped else b""
+        kept = self._kept[:LOG_HEAD_BYTES] + gap + self._kept[LOG_HEAD_BYTES:]
+        return kept.decode(errors="replace")
+
+
+@dataclass
+class Observation:
+    # The exit status, negative for a signal, or None if the harness stopped the job.
+    status: int | None = None
+    timed_out: bool = False
+    # Why nothing here can be held against the framework.
+    fault: str = ""
+    phase: str = "start"
+    exception: Event | None = None
+    values: list[Event] = field(default_factory=list)
+    points: list[Event] = field(default_factory=list)
+    log: str = ""
+    wall_s: float = 0.0
+    cpu_s: float = 0.0
+    peak_rss_bytes: int = 0
+    _unfinished: bytes = b""
+
+    @property
+    def signal(self) -> str | None:
+        if self.status is None or self.status >= 0:
+            return None
+        try:
+            return signal.Signals(-self.status).name
+        except ValueError:
+            return f"SIG{-self.status}"
+
+    def feed(self, data: bytes) -> None:
+        """Take in more of the worker's channel. A line that a crash cut short is never read."""
+        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        for line in lines:
+            try:
+                self._take(json.loads(line))
+            except (ValueError, KeyError, AttributeError, TypeError):
+                self.fault = f"the worker sent something unreadable: {line[:80]!r}"
+
+    def _take(self, event: Event) -> None:
+        match event.pop("event"):
+            case "phase":
+                self.phase = event["name"]
+            case "value":
+                self.values.append(event)
+            case "point":
+                self.points.append(event)
+            case "exception":
+                self.exception = event
+            case "unfit":
+                self.fault = event["reason"]
+            case unknown:
+                raise ValueError(unknown)

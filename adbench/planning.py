@@ -1,0 +1,93 @@
+"""From cases and specs to ready environments and jobs."""
+
+import fnmatch
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from adbench.cases.case import Case
+from adbench.environments.environment import Environment
+from adbench.environments.spec import Spec, parse_specs
+from adbench.errors import HarnessError, UsageError
+from adbench.job import Job, Options
+from adbench.runners import runners
+from adbench.runners.protocol import Preparation
+
+
+@dataclass(frozen=True)
+class Target:
+    """An environment that has been asked for, and not yet prepared."""
+
+    framework: str
+    spec: Spec
+
+
+def select_variants(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
+    if not patterns:
+        return list(cases)
+    names = [name for case in cases for name in case.variants]
+    chosen: set[str] = set()
+    for pattern in patterns:
+        if not (matches := fnmatch.filter(names, pattern)):
+            raise UsageError(f"--variant: {pattern!r} matches none; `adbench list` shows them")
+        chosen.update(matches)
+    narrowed = (
+        replace(case, variants={n: v for n, v in case.variants.items() if n in chosen})
+        for case in cases
+    )
+    return [case for case in narrowed if case.variants]
+
+
+def choose_targets(
+    cases: Sequence[Case], texts: Sequence[str], preparation: Preparation
+) -> list[Target]:
+    """The environments in which these cases have code to run."""
+    wanted = {framework for case in cases for framework in case.code}
+    targets = [Target(framework_of(spec), spec) for spec in parse_specs(texts)]
+    if not texts:
+        for framework in sorted(wanted):
+            if spec := runners()[framework].default_spec():
+                targets.append(Target(framework, spec))
+            else:
+                preparation.say(runners()[framework].how_to_add)
+    if not any(target.framework in wanted for target in targets):
+        raise UsageError(
+            f"nothing to run: these cases are for {' or '.join(sorted(wanted))}, and no "
+            "environment is; name one with --env"
+        )
+    return [target for target in targets if target.framework in wanted]
+
+
+def framework_of(spec: Spec) -> str:
+    for framework, runner in runners().items():
+        if runner.claims(spec):
+            return framework
+    raise UsageError(f"--env: {spec.path} is no Python, venv or folder with a Project.toml")
+
+
+def prepare_all(
+    targets: Sequence[Target], preparation: Preparation
+) -> tuple[list[Environment], list[str]]:
+    """The environments that are ready, and why each of the others is not."""
+    ready: dict[str, Environment] = {}
+    failures = []
+    for target in targets:
+        try:
+            environment = runners()[target.framework].prepare(target.spec, preparation)
+            ready.setdefault(environment.id, environment)
+        except HarnessError as error:
+            failures.append(f"environment {target.spec.label}: {error}")
+            preparation.say(f"Cannot use {target.spec.label}; the reason follows at the end")
+    return list(ready.values()), failures
+
+
+def plan(
+    cases: Sequence[Case], environments: Sequence[Environment], options: Options, repeat: int = 1
+) -> Iterator[Job]:
+    """Ladders go first: they take longest, and one started last would leave other cores idle."""
+    variants = [(case, variant) for case in cases for variant in case.variants.values()]
+    variants.sort(key=lambda pair: pair[1].settings.ladder is None)
+    for attempt in range(1, repeat + 1):
+        for case, variant in variants:
+            for environment in environments:
+                if environment.framework in case.code:
+                    yield Job(case, variant, environment, options, attempt)

@@ -1,0 +1,33 @@
+"""The processes below a job's warden."""
+
+import contextlib
+
+import psutil
+
+
+class ProcessTree:
+    def __init__(self, root: int) -> None:
+        self._root = psutil.Process(root)
+        self._members: set[psutil.Process] = set()
+
+    def memory_bytes(self) -> int:
+        """Resident memory. An address-space limit would make Julia and XLA crash falsely."""
+        with contextlib.suppress(psutil.Error):
+            found = self._root.children(recursive=True)
+            # Without a subreaper (macOS) an orphan leaves the tree, so members are remembered.
+            self._members = {*found, *(p for p in self._members if p.is_running())}
+        total = 0
+        for process in self._members:
+            with contextlib.suppress(psutil.Error):
+                # Forks share pages, which a sum of resident sizes would count once for each.
+                if len(self._members) > 1 and psutil.LINUX:
+                    total += process.memory_full_info().pss
+                else:
+                    total += process.memory_info().rss
+        return total
+
+    def kill(self) -> None:
+        """The warden does this itself on Linux. This covers its death, and other systems."""
+        for process in self._members:
+            with contextlib.suppress(psutil.Error):
+                process.kill()

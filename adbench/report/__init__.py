@@ -1,0 +1,1 @@
+"""What a results folder says, and the ways to show it."""

@@ -1,0 +1,185 @@
+"""The case by environment matrix, judged by the cases as they now stand."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from packaging.version import InvalidVersion, Version
+
+from adbench.cases.case import DEFAULT_VARIANT
+from adbench.cases.library import Library
+from adbench.outcome import SURPRISES, UNDECIDED, Outcome, Verdict
+from adbench.reading import Positions, Results
+from adbench.row import SCHEMA, Row
+from adbench.series import latest_series
+from adbench.verdict import judge
+
+_SURPRISE_ORDER = {verdict.value: rank for rank, verdict in enumerate(Verdict)}
+_BULKY = {"packages", "log", "value", "reference", "points"}
+_CELL_COLUMNS = [name for name in SCHEMA.names if name not in _BULKY]
+_ENVIRONMENT_COLUMNS = [
+    "framework",
+    "framework_version",
+    "env_id",
+    "bridge",
+    "env_spec",
+    "packages",
+]
+
+
+@dataclass(frozen=True)
+class Column:
+    framework: str
+    framework_version: str | None
+    env_id: str
+    bridge: str
+    env_spec: str
+    packages: Mapping[str, str] = field(compare=False)
+    heading: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.framework} {self.heading}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    column: Column
+    # The most telling of the attempts, and where it is in the results.
+    row: Row
+    position: int
+    verdict: Verdict
+    attempts: int
+    # How many attempts had the outcome of `row`.
+    alike: int
+    # The case is at hand, and is no longer the one that ran.
+    outdated: bool
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.row["case_id"], self.row["variant"]
+
+    @property
+    def name(self) -> str:
+        return job_name(*self.key)
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.row["outcome"])
+
+    @property
+    def summary(self) -> str:
+        return self.outcome + (f" {self.alike} of {self.attempts}" if self.flaky else "")
+
+    @property
+    def flaky(self) -> bool:
+        return self.verdict is Verdict.FLAKY
+
+
+@dataclass(frozen=True)
+class Report:
+    results: Results
+    library: Library
+    columns: list[Column]
+    cells: list[Cell]
+
+    @cached_property
+    def surprises(self) -> list[Cell]:
+        found = [cell for cell in self.cells if cell.verdict in SURPRISES]
+        return sorted(found, key=lambda cell: _SURPRISE_ORDER[cell.verdict])
+
+    @property
+    def frameworks(self) -> list[str]:
+        return list(dict.fromkeys(column.framework for column in self.columns))
+
+    @property
+    def tally(self) -> str:
+        return tally(Counter(cell.verdict for cell in self.cells))
+
+    def matrix(self, framework: str) -> dict[tuple[str, str], dict[Column, Cell]]:
+        lines: dict[tuple[str, str], dict[Column, Cell]] = {}
+        for cell in self.cells:
+            if cell.column.framework == framework:
+                lines.setdefault(cell.key, {})[cell.column] = cell
+        return lines
+
+
+def job_name(case_id: str, variant: str) -> str:
+    return case_id if variant == DEFAULT_VARIANT else f"{case_id} [{variant}]"
+
+
+def tally(counts: Mapping[Verdict, int]) -> str:
+    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Verdict if counts.get(verdict))
+
+
+def version_order(version: str | None) -> Version:
+    try:
+        return Version(version or "0")
+    except InvalidVersion:
+        return Version("0")
+
+
+def build_report(results: Results, library: Library, among: Positions | None = None) -> Report:
+    groups = list(latest_series(results, results.positions if among is None else among))
+    rows = results.fetch([position for group in groups for position in group], _CELL_COLUMNS)
+    samples = {(row["env_id"], row["bridge"]): position for position, row in rows.items()}
+    columns = _columns(list(results.fetch(list(samples.values()), _ENVIRONMENT_COLUMNS).values()))
+    by_id = {(column.env_id, column.bridge): column for column in columns}
+    cells = []
+    for group in groups:
+        attempts = {position: rows[position] for position in group if position in rows}
+        first = next(iter(attempts.values()), None)
+        if first and (column := by_id.get((first["env_id"], first["bridge"]))):
+            cells.append(_cell(column, attempts, library))
+    place = {column: number for number, column in enumerate(columns)}
+
+    def order(cell: Cell) -> tuple[object, ...]:
+        case_id, variant = cell.key
+        names = list(case.variants) if (case := library.case(case_id)) else [DEFAULT_VARIANT]
+        rank = names.index(variant) if variant in names else len(names)
+        return case_id, rank, variant, place[cell.column]
+
+    return Report(results, library, columns, sorted(cells, key=order))
+
+
+def _columns(rows: Sequence[Row]) -> list[Column]:
+    columns = [Column(**row) for row in rows]
+    columns.sort(
+        key=lambda c: (c.framework, version_order(c.framework_version), c.env_id, c.bridge)
+    )
+    # Environments that share a version are told apart by a number, which the report explains.
+    shared, used = Counter((c.framework, c.framework_version) for c in columns), Counter[object]()
+    for number, column in enumerate(columns):
+        key = column.framework, column.framework_version
+        used[key] += 1
+        mark = f" #{used[key]}" if shared[key] > 1 else ""
+        columns[number] = replace(column, heading=(column.framework_version or "absent") + mark)
+    return columns
+
+
+def _cell(column: Column, attempts: Mapping[int, Row], library: Library) -> Cell:
+    first = next(iter(attempts.values()))
+    match = library.match(first["case_id"], first["variant"], first["case_hash"])
+    verdicts = {
+        position: judge(row["outcome"], row["signature"], match[1].known, column.packages)
+        if match
+        else Verdict(row["verdict"])
+        for position, row in attempts.items()
+    }
+
+    def telling(position: int) -> tuple[bool, bool, int]:
+        outcome = attempts[position]["outcome"]
+        return outcome in UNDECIDED, outcome == Outcome.PASS, _SURPRISE_ORDER[verdicts[position]]
+
+    position = min(attempts, key=telling)
+    outcomes = Counter(row["outcome"] for row in attempts.values())
+    return Cell(
+        column,
+        attempts[position],
+        position,
+        Verdict.FLAKY if len(outcomes.keys() - UNDECIDED) > 1 else verdicts[position],
+        attempts=len(attempts),
+        alike=outcomes[attempts[position]["outcome"]],
+        outdated=match is None and library.case(first["case_id"]) is not None,
+    )

@@ -1,0 +1,51 @@
+"""The sentences that go with a matrix, in whatever format it is shown."""
+
+import json
+from collections import Counter
+
+from adbench.outcome import Outcome, Verdict
+from adbench.report.model import Cell, Column, Report
+
+
+def environment_note(report: Report, column: Column) -> str:
+    """What sets an environment apart: its companions, and where it differs from its namesakes."""
+    namesakes = [
+        other
+        for other in report.columns
+        if (other.framework, other.framework_version)
+        == (column.framework, column.framework_version)
+    ]
+    differing = [
+        name
+        for name, version in column.packages.items()
+        if any(other.packages.get(name, version) != version for other in namesakes)
+    ]
+    names = dict.fromkeys(["equinox", "jaxlib", "python", "julia", *differing[:3]])
+    facts = [f"{name} {column.packages[name]}" for name in names if name in column.packages]
+    if column.bridge != "none":
+        facts.append(f"{column.bridge} bridge")
+    cell = next((cell for cell in report.cells if cell.column is column), None)
+    if cell and column.framework in extra(cell).get("local_builds", {}):
+        facts.append("built from source")
+    if len(namesakes) > 1:
+        facts.append(f"from {column.env_spec}")
+    return ", ".join(facts)
+
+
+def extra(cell: Cell) -> dict[str, dict[str, object]]:
+    return dict(json.loads(cell.row["extra"] or "{}"))
+
+
+def unchecked_reasons(report: Report) -> Counter[tuple[str, Outcome, str]]:
+    """How many environments gave each job's reason for having no verdict. `broken` is first."""
+    cells = [cell for cell in report.cells if cell.verdict is Verdict.UNCHECKED]
+    cells.sort(key=lambda cell: cell.outcome is not Outcome.BROKEN)
+    return Counter((cell.name, cell.outcome, cell.row["message"] or "") for cell in cells)
+
+
+def warnings(report: Report) -> list[str]:
+    outdated = sorted({cell.key[0] for cell in report.cells if cell.outdated})
+    if not outdated:
+        return report.results.faults
+    names = ", ".join(outdated[:5]) + (", ..." if len(outdated) > 5 else "")
+    return [*report.results.faults, f"Edited since they ran, so shown as judged then: {names}"]

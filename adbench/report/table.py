@@ -1,0 +1,118 @@
+"""The report for a terminal."""
+
+from collections.abc import Iterator, Mapping
+
+from rich.cells import cell_len, chop_cells
+from rich.console import Console
+from rich.text import Text
+
+from adbench.cases.case import DEFAULT_VARIANT
+from adbench.outcome import SURPRISES, Outcome, Verdict
+from adbench.report import notes
+from adbench.report.model import Cell, Column, Report
+from adbench.terminal import STYLES, WIDTH, one_line, paragraph
+
+_NAME_WIDTH = 36
+_GAP = 2
+
+Matrix = Mapping[tuple[str, str], Mapping[Column, Cell]]
+
+
+def print_report(report: Report, out: Console) -> None:
+    for warning in notes.warnings(report):
+        paragraph(out, f"Warning: {warning}", style="bold")
+    print_surprises(report, out)
+    for framework in report.frameworks:
+        matrix = report.matrix(framework)
+        for block in _blocks(matrix, [c for c in report.columns if c.framework == framework]):
+            out.print()
+            for line in _lines(framework, matrix, block):
+                line.rstrip()
+                out.print(line, soft_wrap=True)
+    out.print()
+    paragraph(out, "! marks a surprise. A failure without it is known, and was reproduced.")
+
+    growing = [
+        cell
+        for cell in report.cells
+        if cell.outcome in (Outcome.LEAK, Outcome.SUPERLINEAR) and cell.key[1] == DEFAULT_VARIANT
+    ]
+    _heading(out, "Leaks and blow-ups", bool(growing))
+    for cell in growing:
+        paragraph(out, f"{cell.name} on {cell.column.name}", 2)
+        paragraph(out, cell.row["message"], 4)
+    reasons = notes.unchecked_reasons(report)
+    _heading(out, "Not checked", bool(reasons))
+    for (name, outcome, reason), count in reasons.items():
+        paragraph(out, name + (f", in {count} environments" if count > 1 else ""), 2)
+        paragraph(out, f"{outcome}: {one_line(reason)}", 4)
+    _heading(out, "Environments", True)
+    for column in report.columns:
+        paragraph(out, f"{column.name}: {notes.environment_note(report, column)}", 2)
+    out.print()
+    paragraph(out, report.tally, style="bold")
+
+
+def print_surprises(report: Report, out: Console) -> None:
+    count = len(report.surprises)
+    paragraph(out, f"Surprises: {count}" if count else "No surprises.", style="bold")
+    for cell in report.surprises:
+        heading = f"{cell.verdict}: {cell.name} on {cell.column.name}"
+        paragraph(out, heading, 2, STYLES[cell.verdict])
+        message = one_line(cell.row["message"] or "")
+        paragraph(out, cell.summary + (f": {message}" if message else ""), 4)
+        if signature := cell.row["signature"]:
+            paragraph(out, f"{'weak ' * bool(cell.row['signature_weak'])}signature: {signature}", 4)
+
+
+def _heading(out: Console, title: str, wanted: bool) -> None:
+    if wanted:
+        out.print()
+        paragraph(out, title, style="bold")
+
+
+def _text(cell: Cell | None) -> str:
+    if cell is None:
+        return "-"
+    mark = {Verdict.FIXED: "!fixed"}.get(cell.verdict)
+    return mark or "!" * (cell.verdict in SURPRISES) + cell.summary
+
+
+def _blocks(matrix: Matrix, columns: list[Column]) -> Iterator[dict[Column, int]]:
+    """Columns with their widths, as many at a time as fit."""
+    block: dict[Column, int] = {}
+    for column in columns:
+        texts = [
+            one_line(column.heading, 24),
+            *(_text(line.get(column)) for line in matrix.values()),
+        ]
+        width = max(map(cell_len, texts)) + _GAP
+        if block and _NAME_WIDTH + sum(block.values()) + width > WIDTH + _GAP:
+            yield block
+            block = {}
+        block[column] = width
+    yield block
+
+
+def _lines(framework: str, matrix: Matrix, block: Mapping[Column, int]) -> Iterator[Text]:
+    def line(name: str, texts: list[Text]) -> Iterator[Text]:
+        # A name too long for its place gets a line of its own, and is never cut.
+        if cell_len(name) > _NAME_WIDTH - 1:
+            yield from map(Text, chop_cells(name, WIDTH))
+            name = ""
+        if name or texts:
+            widths = [_NAME_WIDTH, *block.values()]
+            padded = zip([Text(name), *texts], widths, strict=False)
+            yield Text().join(text + " " * (width - text.cell_len) for text, width in padded)
+
+    yield from line(one_line(framework), [Text(one_line(c.heading, 24), "bold") for c in block])
+    last_case = None
+    for (case_id, variant), cells in matrix.items():
+        if not any(column in cells for column in block):
+            continue
+        if variant != DEFAULT_VARIANT and case_id != last_case:
+            yield from line(one_line(case_id), [])
+        name = one_line(case_id) if variant == DEFAULT_VARIANT else "  " + one_line(variant)
+        shown = [cells.get(column) for column in block]
+        yield from line(name, [Text(_text(c), STYLES[c.verdict] if c else "dim") for c in shown])
+        last_case = case_id

@@ -1,0 +1,70 @@
+"""JAX and Equinox, in a Python environment."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from adbench import locations
+from adbench.environments.environment import Environment
+from adbench.environments.probe import inherited_variables, probe
+from adbench.environments.spec import Spec
+from adbench.runners.protocol import Check, Preparation
+
+
+class JaxRunner:
+    how_to_add = "Add JAX with --env jax==VERSION."
+
+    def default_spec(self) -> Spec | None:
+        return Spec("installed", path=Path(sys.executable))
+
+    def claims(self, spec: Spec) -> bool:
+        return spec.path is None or _python_at(spec.path) is not None
+
+    def prepare(self, spec: Spec, preparation: Preparation) -> Environment:
+        if spec.path:
+            python = _python_at(spec.path)
+        else:
+            from adbench.environments.venv import build_venv
+
+            # The extra brings the jaxlib that the release asks for.
+            python = build_venv(spec.pins, ["jax[cpu]", "equinox"], preparation.say)
+        launch = (str(python), "-u", str(locations.WORKER / "launch.py"))
+        variables = inherited_variables() | {
+            # JAX's own frames tell one failure from another, and its assertion from the case's.
+            "JAX_TRACEBACK_FILTERING": "off",
+            # Jobs share a GPU, and each would otherwise reserve most of it.
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+            "PYTHONUTF8": "1",
+        }
+        found = probe([*launch, "jax_probe"], variables, "JAX does not start in this Python:")
+        return Environment("jax", spec.label, (*launch, "jax_job"), variables, **vars(found))
+
+    def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
+        return {} if gpu else {"JAX_PLATFORMS": "cpu"}
+
+    def encode(self, request: Mapping[str, Any]) -> str:
+        return json.dumps(request)
+
+    def checks(self) -> Iterator[Check]:
+        from uv import find_uv_bin
+
+        for version, releases in ("3.11", "JAX up to 0.10"), ("3.12", "JAX 0.11 and later"):
+            find = [find_uv_bin(), "python", "find", "--no-project", version]
+            if subprocess.run(find, capture_output=True).returncode == 0:
+                yield Check(f"Python {version}", f"found; it builds {releases}")
+            else:
+                yield Check(
+                    f"Python {version}",
+                    f"not found; it builds {releases}",
+                    f"uv will try to download it. Failing that, put python{version} on PATH: "
+                    f"micromamba create -p DIR -c conda-forge python={version}",
+                )
+
+
+def _python_at(path: Path) -> Path | None:
+    python = path / "bin/python" if path.is_dir() else path
+    return python if python.is_file() and os.access(python, os.X_OK) else None

@@ -1,0 +1,46 @@
+"""What the engine asks of a framework."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from adbench.environments.environment import Environment
+from adbench.environments.spec import Spec
+
+
+@dataclass(frozen=True)
+class Preparation:
+    say: Callable[[str], None]
+    julia_bridge: str = "juliacall"
+
+
+@dataclass(frozen=True)
+class Check:
+    """One line of `adbench doctor`. It is in order if it has no remedy."""
+
+    subject: str
+    found: str
+    remedy: str = ""
+
+
+class Runner(Protocol):
+    # One line that says how to get this framework, for when `default_spec` has none.
+    how_to_add: str
+
+    def default_spec(self) -> Spec | None:
+        """The environment to use when none is named. It never needs a download."""
+
+    def claims(self, spec: Spec) -> bool:
+        """Whether the spec is for this framework. Raises `UsageError` if so but ill-formed."""
+
+    def prepare(self, spec: Spec, preparation: Preparation) -> Environment:
+        """Build or find the environment, and check that it starts. Raises `HarnessError`."""
+
+    def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
+        """Environment variables that choose the device."""
+
+    def encode(self, request: Mapping[str, Any]) -> str:
+        """The request, in a format that the worker's standard library reads."""
+
+    def checks(self) -> Iterator[Check]:
+        """What `adbench doctor` says of the tools that this framework needs."""

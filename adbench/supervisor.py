@@ -1,0 +1,107 @@
+"""Run one command in isolation, within its limits, and say what was seen."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from adbench import locations, machine
+from adbench.observation import BoundedLog, Observation
+from adbench.process_tree import ProcessTree
+
+CHANNEL_FILE = "events.jsonl"
+
+_TICK_S = 0.05
+_GRACE_S = 10.0
+
+
+class Cancelled(Exception):
+    """The sweep was stopped, so this job has no outcome."""
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """`run_s` counts from the worker's first event, and `start_s` bounds the wait for that."""
+
+    run_s: float
+    memory_bytes: int
+    start_s: float = 900.0
+
+
+def supervise(
+    command: Sequence[str],
+    variables: Mapping[str, str],
+    folder: Path,
+    bounds: Bounds,
+    cancel: threading.Event | None = None,
+) -> Observation:
+    """`folder` is the job's own. The command runs in an empty folder inside it."""
+    for name in "work", "tmp":
+        (folder / name).mkdir()
+    (folder / CHANNEL_FILE).touch()
+    seen, log = Observation(), BoundedLog()
+    kills = machine.kernel_oom_kills()
+    began = time.monotonic()
+    with (
+        (folder / CHANNEL_FILE).open("rb") as channel,
+        subprocess.Popen(
+            [sys.executable, "-IS", locations.WORKER / "launch.py", "warden", *command],
+            cwd=folder / "work",
+            env={**variables, "TMPDIR": str(folder / "tmp"), "PWD": str(folder / "work")},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        ) as warden,
+    ):
+        assert warden.stdin and warden.stdout and warden.stderr
+        tree = ProcessTree(warden.pid)
+        output, reports = warden.stderr.fileno(), warden.stdout.fileno()
+        sources = [output, reports]
+        deadline, next_look, clock_started = began + bounds.start_s, 0.0, False
+        try:
+            # The end of the log is not the end of the job: an orphan may hold the pipe open.
+            while reports not in (ready := select.select(sources, [], [], _TICK_S)[0]):
+                if ready and not log.read_from(output):
+                    sources.remove(output)
+                if (now := time.monotonic()) < next_look:
+                    continue
+                next_look = now + _TICK_S
+                if cancel and cancel.is_set():
+                    raise Cancelled
+                seen.feed(channel.read())
+                if seen.phase != "start" and not clock_started:
+                    deadline, clock_started = now + bounds.run_s, True
+                seen.peak_rss_bytes = max(seen.peak_rss_bytes, tree.memory_bytes())
+                if seen.peak_rss_bytes > bounds.memory_bytes or now > deadline:
+                    seen.timed_out = now > deadline
+                    break
+        finally:
+            warden.stdin.close()
+            ended = select.select([reports], [], [], _GRACE_S)[0]
+            report = os.read(reports, 4096) if ended else b""
+            tree.kill()
+            warden.kill()
+        os.set_blocking(output, False)
+        with contextlib.suppress(BlockingIOError):
+            while report and log.read_from(output):
+                pass
+        seen.feed(channel.read())
+    seen.wall_s, seen.log = time.monotonic() - began, log.text()
+    if report:
+        usage = json.loads(report)
+        seen.status, seen.cpu_s = usage["status"], usage["cpu_s"]
+        seen.peak_rss_bytes = max(seen.peak_rss_bytes, usage["peak_rss_bytes"])
+    else:
+        seen.fault = "the process that watched the job was killed"
+    if seen.status == -signal.SIGKILL and machine.kernel_oom_kills() > kills:
+        seen.fault = "the machine ran out of memory below the job's limit; lower -j or --memory"
+    return seen

@@ -1,0 +1,93 @@
+"""Read a TOML file into a model, or refuse it with the file, the key and the remedy."""
+
+import difflib
+import reprlib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from adbench.errors import UsageError
+
+MAX_FILE_BYTES = 2**20
+
+_EXPECTED = {
+    "string_type": "write text in quotes",
+    "bool_type": "write true or false, without quotes",
+    "int_type": "write a whole number, without quotes",
+    "float_type": "write a number, without quotes",
+    "list_type": "write a list: [a, b], or [[double brackets]] for a list of tables",
+    "dict_type": "write a table: { key = value }",
+    "model_type": "write a table: { key = value }",
+}
+
+
+class Table(BaseModel):
+    """A TOML table with a fixed set of keys, in any letter case and with `-` or `_`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        tidy: dict[str, Any] = {}
+        for written, value in table.items():
+            key = written.strip().lower().replace("-", "_")
+            if key in tidy:
+                raise ValueError(f"the key {key!r} is given twice; keep one")
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {written!r}; {suggest(key, list(cls.model_fields))}")
+            tidy[key] = value
+        return tidy
+
+
+Model = TypeVar("Model", bound=Table)
+
+
+def suggest(word: str, choices: list[str]) -> str:
+    if close := difflib.get_close_matches(word, choices, n=1):
+        return f"did you mean {close[0]!r}?"
+    return "use one of: " + ", ".join(choices)
+
+
+def read_text(path: Path) -> str:
+    """The text of a file that a user wrote, without its BOM and with plain line ends."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UsageError(f"{path}: larger than the limit of 1 MiB; move data to its own file")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path}: not UTF-8 (at byte {error.start}); save it as UTF-8") from None
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def read(path: Path, model: type[Model]) -> Model:
+    try:
+        return validate(tomllib.loads(read_text(path)), model, path)
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise UsageError(f"{path}: nested too deeply; flatten its lists and tables") from None
+
+
+def validate(table: Mapping[str, Any], model: type[Model], path: Path) -> Model:
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        raise UsageError("\n".join(f"{path}: {_explain(e)}" for e in error.errors())) from None
+
+
+def _explain(error: Mapping[str, Any]) -> str:
+    steps = (f"[{s + 1}]" if isinstance(s, int) else f".{s}" for s in error["loc"] if s != "[key]")
+    key = "".join(steps).lstrip(".")
+    if error["type"] == "missing":
+        return f"{key}: missing; add `{error['loc'][-1]} = ...`"
+    if error["type"] == "value_error":
+        return f"{key}: {error['ctx']['error']}".removeprefix(": ")
+    remedy = _EXPECTED.get(error["type"], error["msg"].replace("Input should", "it should"))
+    return f"{key}: found {reprlib.repr(error['input'])}; {remedy}"

@@ -1,0 +1,39 @@
+"""Describe this Python environment, and prove that JAX works in it."""
+
+from __future__ import annotations
+
+import json
+import platform
+import sys
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+
+def main(output: str) -> None:
+    import jax
+
+    jax.device_put(1.0, jax.devices("cpu")[0]).block_until_ready()
+    packages = {"python": platform.python_version()}
+    sources, revisions = {}, {}
+    for distribution in metadata.distributions():
+        name = distribution.metadata["Name"]
+        if not name or name in packages:
+            continue
+        packages[name] = distribution.version
+        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+        if "vcs_info" in origin:
+            revisions[name] = origin["vcs_info"]["commit_id"]
+        elif "dir_info" in origin:
+            sources[name] = unquote(urlparse(origin["url"]).path)
+    if "jax" not in packages:
+        packages["jax"] = jax.__version__
+        sources["jax"] = str(Path(jax.__file__).parent.parent)
+    description = {
+        "packages": packages,
+        "sources": sources,
+        "revisions": revisions,
+        "roots": [sys.prefix, sys.base_prefix],
+        "gpu": next((d.device_kind for d in jax.devices() if d.platform == "gpu"), ""),
+    }
+    Path(output).write_text(json.dumps(description), encoding="ascii")

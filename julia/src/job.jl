@@ -1,0 +1,83 @@
+# Run one Julia case.
+
+function run_job(request::Dict{String,Any})::Int
+    channel = request["channel"]::String
+    # Compiling Enzyme is start-up, so it is done before the case's clock starts.
+    if request["warm_up"] && has_enzyme()
+        load_enzyme()
+        Base.invokelatest(warm_up)
+    end
+    try
+        send(channel, "phase"; name = "load")
+        run = load_case(request["kind"], request["path"], request["code"])
+        send(channel, "phase"; name = "run")
+        Base.invokelatest(run_steps, run, request, channel)
+    catch wrapped
+        error = unwrap(wrapped)
+        if error isa Unfit
+            send(channel, "unfit"; reason = error.reason)
+        else
+            backtrace = catch_backtrace()
+            send(channel, "exception"; describe(error, backtrace)...)
+            Base.invokelatest(Base.display_error, stderr, error, backtrace)
+        end
+        return 1
+    end
+    send(channel, "phase"; name = "exit")
+    return 0
+end
+
+function load_case(kind::String, path::String, code::String)::Function
+    parsed = Meta.parseall(code; filename = path)
+    for statement in parsed.args
+        if Meta.isexpr(statement, (:error, :incomplete))
+            throw(Unfit("this Julia cannot parse the case: " * sprint(showerror, statement.args[1])))
+        end
+    end
+    # As under `include`, so that the case can include files that lie beside it.
+    task_local_storage(:SOURCE_PATH, path)
+    if kind == "script"
+        Core.eval(Base, :(PROGRAM_FILE = $path))
+        return () -> (include_string(Main, code, path); nothing)
+    end
+    case = Core.eval(Main, :(module Case end))
+    include_string(case, code, path)
+    run = Core.eval(case, :run)
+    run === Base.run && throw(Unfit("the case defines no function `run`"))
+    return run
+end
+
+function run_steps(@nospecialize(run::Function), request::Dict{String,Any}, channel::String)
+    last = nothing
+    for step in request["steps"]
+        params = (; (Symbol(name) => value for (name, value) in step["params"])...)
+        if !hasmethod(run, Tuple{}, keys(params))
+            throw(Unfit("`run` cannot be called with just the keywords $(collect(keys(params)))"))
+        end
+        haskey(step, "free_mappings") && leave_mappings(step["free_mappings"])
+        started = cpu_seconds()
+        for _ = 1:step["times"]
+            result = call(run, params)
+            request["wants_value"] || continue
+            value = numbers(result)
+            isequal(value, last) || send(channel, "value"; value...)
+            last = value
+        end
+        if request["gauge"] == "cost"
+            send(channel, "point"; at = step["at"], cpu_s = cpu_seconds() - started)
+        elseif request["gauge"] == "footprint"
+            send(channel, "point"; at = step["at"], footprint()...)
+        end
+    end
+end
+
+function call(@nospecialize(run::Function), params::NamedTuple)
+    try
+        return run(; params...)
+    catch error
+        if error isa UndefKeywordError && error.var in Base.kwarg_decl(which(run, Tuple{}))
+            haskey(params, error.var) || throw(Unfit("`run` needs the parameter $(error.var)"))
+        end
+        rethrow()
+    end
+end
