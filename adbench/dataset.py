@@ -14,7 +14,6 @@ import pyarrow.parquet as pq
 from adbench.errors import HarnessError, UsageError
 from adbench.row import SCHEMA, Row
 
-
 WRITE_OPTIONS = {"compression": "zstd", "write_page_checksum": True}
 
 

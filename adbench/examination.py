@@ -33,9 +33,10 @@ def examine(job: Job, seen: Observation) -> tuple[Finding, dict[str, Any]]:
             seen.values = [value]
             return finding, {}
     if settings.ladder:
-        points = seen.points[1:]
-        extra = {"exponent": growth.cost_exponent(points)}
-        return growth.judge_ladder(points, settings.ladder), extra
+        _warm_up, *seen.points, again = seen.points
+        slowdown = again["cpu_s"] / max(seen.points[0]["cpu_s"], 1e-6)
+        extra = {"exponent": growth.cost_exponent(seen.points), "slowdown": slowdown}
+        return growth.judge_ladder(seen.points, settings.ladder, slowdown), extra
     if settings.repetition:
         limit = machine.mapping_limit() or 0
         leak = growth.measure_leak(seen.points, settings.repetition, limit, machine.memory_bytes())

@@ -23,7 +23,8 @@ from adbench.verdict import judge
 
 def execute(job: Job, run_id: str, cancel: threading.Event | None = None) -> Row:
     started_at = datetime.now(UTC)
-    seen, extra = None, {}
+    seen: Observation | None = None
+    extra: dict[str, Any] = {}
     if need := job.unmet_need():
         finding = Finding(Outcome.SKIPPED, need)
     else:

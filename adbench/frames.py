@@ -6,6 +6,7 @@ Paths here have been through `privacy.Scrubber`, so they start with `<case>`, `<
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 _PYTHON_THREAD = re.compile(r"^Current thread .*\n((?:  .*\n?)*)", re.M)
 _PYTHON_FRAME = re.compile(r'File "(?P<file>.*)", line \S+ in (?P<function>.*)')
@@ -61,7 +62,8 @@ def crash_frames(log: str) -> list[Frame]:
 
 def telling_names(frames: Iterable[Frame], count: int = 3) -> list[str]:
     """The top functions of libraries, or else of the case, whose names are its author's whim."""
-    named = [(_plain_name(f.function), f.in_case) for f in frames if not f.in_runtime]
+    inside = takewhile(lambda frame: not frame.file.startswith("<adbench>"), frames)
+    named = [(_plain_name(f.function), f.in_case) for f in inside if not f.in_runtime]
     named = [(name, in_case) for name, in_case in named if name not in _NAMELESS]
     names = [name for name, in_case in named if not in_case] or [name for name, _ in named]
     return list(dict.fromkeys(names))[:count]

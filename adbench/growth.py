@@ -76,7 +76,8 @@ def cost_exponent(points: Sequence[Event]) -> float:
     return statistics.median((y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(logs, 2))
 
 
-def judge_ladder(points: Sequence[Event], ladder: Ladder) -> Finding:
+def judge_ladder(points: Sequence[Event], ladder: Ladder, slowdown: float) -> Finding:
+    """`slowdown` is how many times dearer the smallest size was at the end than at the start."""
     exponent = cost_exponent(points)
     costs = ", ".join(f"{point['cpu_s']:.2g} s at {point['at']}" for point in points)
     message = (
@@ -87,4 +88,9 @@ def judge_ladder(points: Sequence[Event], ladder: Ladder) -> Finding:
         return Finding(Outcome.PASS, message)
     if points[-1]["cpu_s"] < _MEASURABLE_CPU_S:
         return Finding(Outcome.INCONCLUSIVE, f"too quick to judge, so use larger sizes; {message}")
+    if (
+        exponent - math.log(max(slowdown, 1), points[-1]["at"] / points[0]["at"])
+        <= ladder.max_exponent
+    ):
+        return Finding(Outcome.INCONCLUSIVE, f"the machine slowed {slowdown:.1f} times; {message}")
     return Finding(Outcome.SUPERLINEAR, message, f"superlinear: {ladder.parameter}")

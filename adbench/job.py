@@ -91,7 +91,8 @@ class Job:
         if ladder:
             steps = [
                 {"at": size, "times": 1, "params": {**params, ladder.parameter: size}}
-                for size in ladder.sizes
+                # The smallest size again at the end shows whether the machine has slowed down.
+                for size in [*ladder.sizes, ladder.sizes[1]]
             ]
         elif repetition:
             stride = math.ceil(repetition.count / _LEAK_SAMPLES)

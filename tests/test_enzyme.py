@@ -1,0 +1,48 @@
+"""The Enzyme runner, on real Enzyme through juliacall."""
+
+import pytest
+from conftest import ENZYME_PROJECT, prepare, run_job
+from test_julia import SEGFAULT
+
+pytestmark = pytest.mark.enzyme
+
+
+def test_the_group_norm_gradient_is_right(enzyme_env):
+    # https://github.com/EnzymeAD/Enzyme.jl/issues/1869
+    row = run_job("enzyme-1869-*", enzyme_env)
+    assert (row["outcome"], row["verdict"], row["bridge"]) == ("pass", "ok", "juliacall")
+    assert row["framework_version"].startswith("0.13.")
+
+
+def test_a_gradient_leaves_its_input_alone_and_start_up_is_not_charged(project, enzyme_env):
+    code = """
+        using Enzyme
+        run(; x) = (gradient(Reverse, x -> sum(abs2, x), x)[1], x)
+    """
+    toml = "params.x = [1.0, 2.0]\nexpected = [[2, 4], [1, 2]]\nlimits.timeout = 25"
+    assert run_job(project.case(code, toml, suffix=".jl"), enzyme_env)["outcome"] == "pass"
+
+
+def test_a_compile_error_has_a_telling_signature(project, enzyme_env):
+    code = """
+        using Enzyme
+        autodiff(Reverse, x -> ccall(:a64l, Float64, (Float64,), x), Active, Active(1.0))
+    """
+    row = run_job(project.write("s.jl", code), enzyme_env)
+    assert row["outcome"] == "error"
+    assert "NoDerivative" in row["signature"] and "a64l" in row["signature"]
+
+
+def test_both_bridges_give_a_crash_the_same_signature(project, enzyme_env):
+    script = project.write("s.jl", SEGFAULT)
+    rows = [run_job(script, e) for e in (enzyme_env, prepare("enzyme", ENZYME_PROJECT, "process"))]
+    assert [row["signature"] for row in rows] == ["SIGSEGV @ peek"] * 2
+    assert rows[0]["env_id"] == rows[1]["env_id"]
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome"),
+    [("exit(77)", "skipped"), ("@assert false", "wrong"), ("f(n) = 1 + f(n + 1); f(1)", "error")],
+)
+def test_endings_cross_the_bridge(project, enzyme_env, code, outcome):
+    assert run_job(project.write("s.jl", code), enzyme_env)["outcome"] == outcome
