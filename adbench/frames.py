@@ -23,7 +23,11 @@ _RUNTIME_FILE = re.compile(
     | PythonCall | juliacall""",
     re.X,
 )
-_RUNTIME_FUNCTION = re.compile(r"_?i?jl_|_?Py[A-Z_]|(julia_)?(macro expansion|top-level scope)$")
+_RUNTIME_FUNCTION = re.compile(
+    r"_?i?jl_|_?Py[A-Z_]|(macro expansion|top-level scope)$"
+    # The way into any code that Enzyme has generated.
+    r"|(enzyme_call|(CombinedAdjoint|Adjoint|ForwardMode|AugmentedForward)Thunk|autodiff|gradient)$"
+)
 _NAMELESS = {"", "<module>", "<lambda>", "run", "main"}
 # Renamed between releases while doing the same job.
 _ALIASES = {"backend_compile_and_load": "backend_compile"}

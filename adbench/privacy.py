@@ -12,6 +12,7 @@ from adbench import locations
 
 # These identify nobody, and replacing them would garble "square root" or "runner.py".
 _GENERIC_NAMES = {"root", "user", "admin", "runner", "test", "localhost", "jax", "julia", "python"}
+_SYSTEM_FOLDERS = {"bin", "dev", "etc", "lib", "lib64", "proc", "sbin", "sys", "usr", "System"}
 
 
 class Scrubber:
@@ -31,10 +32,18 @@ class Scrubber:
 
     def __call__(self, text: str) -> str:
         text = self._paths.sub(lambda match: self._roots.get(match[0], "~"), text)
+        text = _local_paths().sub(r"<path>/\1", text)
         for name, stand_in in _names():
             text = name.sub(stand_in, text)
         # A lone surrogate, as in a file name that is not UTF-8, cannot be stored.
         return text.encode(errors="replace").decode()
+
+
+@cache
+def _local_paths() -> re.Pattern[str]:
+    """Any other path into this machine, outside the folders that every system has."""
+    tops = "|".join(re.escape(p.name) for p in Path("/").iterdir() if p.name not in _SYSTEM_FOLDERS)
+    return re.compile(rf"(?<![\w>~.])/(?:{tops or 'home'})(?:/[\w.+@-]+)*/([\w.+@-]+)")
 
 
 @cache

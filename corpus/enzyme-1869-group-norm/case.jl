@@ -23,14 +23,21 @@ function exact_gradient(x, scale, bias)
     return reshape(dx, size(x)), vec(144 .* s .* v ./ (v .+ EPSILON)), 144 .* Float64.(bias)
 end
 
-function run(; statistics = true)
+function run(; statistics = true, reverse = true)
     x = reshape(Float32[sin(0.7n^2) for n = 1:432], 6, 6, 6, 2)
     scale, bias = Float32[0.5, 0.8, 1.1, 1.4, -0.7, 0.9], Float32[0.3, -0.2, 0.6, 0.1, -0.9, 0.4]
     dx, dscale, dbias = zero(x), zero(scale), zero(bias)
     arguments = Duplicated(x, dx), Duplicated(scale, dscale), Duplicated(bias, dbias)
-    autodiff(Reverse, loss, Active, Const(statistics ? given_mean : by_hand), arguments...)
-
+    variance = Const(statistics ? given_mean : by_hand)
     want_x, want_scale, want_bias = exact_gradient(x, scale, bias)
+
+    if !reverse
+        dscale .= 1
+        slope = only(autodiff(Forward, loss, variance, arguments...))
+        @assert isapprox(slope, sum(want_scale); rtol = 1e-4) "wrong derivative along the scale"
+        return
+    end
+    autodiff(Reverse, loss, Active, variance, arguments...)
     @assert all(isapprox.(dbias, want_bias; rtol = 1e-4)) "wrong gradient for the bias"
     @assert all(isapprox.(dscale, want_scale; rtol = 1e-4)) "wrong gradient for the scale"
     # Terms as large as 10 cancel to at most 2e-4, so Float32 leaves errors of a few 1e-6.
