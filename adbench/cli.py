@@ -139,6 +139,20 @@ def list_(
 
 
 @app.command()
+def show(
+    case: Annotated[str, typer.Argument(metavar="CASE", help="One case.")],
+    variant: Annotated[str, typer.Option(metavar="NAME")] = "default",
+    framework: Annotated[
+        str | None, typer.Option(metavar="jax|enzyme", help="Default: all.")
+    ] = None,
+) -> None:
+    """Print the code that a case runs: for a written-once case, the generated JAX and Julia."""
+    from adbench.commands import show as command
+
+    command.show(case, variant, framework)
+
+
+@app.command()
 def report(results: ResultsToRead = None, cases: KnownCases = None) -> None:
     """Show each case against each version, surprises first."""
     from adbench.commands import report as command

@@ -8,6 +8,8 @@ from adbench.cases.values import flatten, shape_of
 from adbench.observation import Event
 from adbench.outcome import Finding, Outcome
 
+DEFAULT_RTOL = 1e-6
+
 
 def compare(value: Event, expected: object, tolerance: Tolerance) -> Finding:
     shape = list(shape_of(expected))
@@ -40,6 +42,7 @@ def _miss(got: float, wanted: float, tolerance: Tolerance) -> float:
     """0 within the tolerance, else the relative error. NaN matches only an expected NaN."""
     if not (math.isfinite(got) and math.isfinite(wanted)):
         return 0.0 if got == wanted or (math.isnan(got) and math.isnan(wanted)) else math.inf
-    if abs(got - wanted) <= tolerance.atol + tolerance.rtol * abs(wanted):
+    rtol = DEFAULT_RTOL if tolerance.rtol is None else tolerance.rtol
+    if abs(got - wanted) <= tolerance.atol + rtol * abs(wanted):
         return 0.0
     return abs(got - wanted) / abs(wanted) if wanted else math.inf

@@ -10,6 +10,7 @@ from adbench.comparison import compare
 from adbench.frames import Frame
 from adbench.job import Job
 from adbench.observation import Event, Observation
+from adbench.once.computation import plain_exception
 from adbench.outcome import Finding, Outcome
 
 SKIP_STATUS = 77
@@ -20,18 +21,24 @@ _ASSERTION_HELPERS = re.compile(r"test_util\.py$|/(chex|_pytest)/")
 
 def examine(job: Job, seen: Observation) -> tuple[Finding, dict[str, Any]]:
     """The finding, and the figures behind it that belong in the row's `extra`."""
-    settings = job.variant.settings
+    settings, once = job.variant.settings, job.variant.once
+    if once and seen.plain and (finding := once.plain_fault(seen.plain)):
+        return finding, {}
     if finding := _how_it_ended(job, seen):
         return finding, {}
     if settings.raises:
         message = f"finished without the required {settings.raises.type}"
         return Finding(Outcome.WRONG, message, f"no {settings.raises.type} raised"), {}
+    extra: dict[str, Any] = {}
     for value in seen.values:
-        finding = compare(value, settings.expected, settings.tolerance)
+        if once:
+            finding, extra = once.judge(value)
+        else:
+            finding = compare(value, settings.expected, settings.tolerance)
         if finding.outcome != Outcome.PASS:
             # The row keeps the last value, which must be the one that was judged.
             seen.values = [value]
-            return finding, {}
+            return finding, extra
     if settings.ladder:
         _warm_up, *seen.points, again = seen.points
         slowdown = again["cpu_s"] / max(seen.points[0]["cpu_s"], 1e-6)
@@ -41,7 +48,7 @@ def examine(job: Job, seen: Observation) -> tuple[Finding, dict[str, Any]]:
         limit = machine.mapping_limit() or 0
         leak = growth.measure_leak(seen.points, settings.repetition, limit, machine.memory_bytes())
         return growth.judge_leak(leak, settings.repetition), {"leak": asdict(leak)}
-    return Finding(Outcome.PASS), {}
+    return Finding(Outcome.PASS), extra
 
 
 def _how_it_ended(job: Job, seen: Observation) -> Finding | None:
@@ -68,6 +75,9 @@ def _how_it_ended(job: Job, seen: Observation) -> Finding | None:
         message += f": {words}" if words else ""
         return Finding(Outcome.CRASH, message, *signature.death_signature(seen.signal, seen.log))
     if seen.exception:
+        once = job.variant.once
+        if once and not (seen.phase == "run" and (once.checks_plain or settings.raises)):
+            return plain_exception(seen.exception)
         return _raised(seen.exception, settings.raises)
     if seen.status == SKIP_STATUS:
         return Finding(Outcome.SKIPPED, last_line or f"exited with status {SKIP_STATUS}")
@@ -75,8 +85,10 @@ def _how_it_ended(job: Job, seen: Observation) -> Finding | None:
         cause = f"exit status {seen.status}"
         message = f"{cause}: {last_line}" if last_line else cause
         return Finding(Outcome.ERROR, message, *signature.death_signature(cause, seen.log))
-    owes_results = settings.expected is not None or settings.repetition or settings.ladder
-    if seen.phase == "load" or (seen.phase == "run" and owes_results):
+    owes_results = (
+        job.variant.once or settings.expected is not None or settings.repetition or settings.ladder
+    )
+    if seen.phase in ("load", "plain") or (seen.phase == "run" and owes_results):
         return Finding(Outcome.BROKEN, "exited with status 0 before the case had run to its end")
     return None
 

@@ -98,9 +98,12 @@ def _job_columns(job: Job) -> Row:
 
 
 def _finding_columns(job: Job, finding: Finding, extra: dict[str, Any]) -> Row:
-    expected, environment = job.variant.settings.expected, job.environment
+    environment = job.environment
     limits = {"timeout_s": job.bounds.run_s, "memory_bytes": job.bounds.memory_bytes}
     local = {"local_builds": environment.local_builds} if environment.local_builds else {}
+    reference = (
+        _reference(job) if finding.outcome not in (Outcome.SKIPPED, Outcome.BROKEN) else None
+    )
     verdict = judge(finding.outcome, finding.signature, job.variant.known, environment.packages)
     return {
         "outcome": finding.outcome.value,
@@ -108,9 +111,16 @@ def _finding_columns(job: Job, finding: Finding, extra: dict[str, Any]) -> Row:
         "signature": finding.signature,
         "signature_weak": finding.weak,
         "message": finding.message[:MAX_MESSAGE_LENGTH],
-        "reference": None if expected is None else flatten(expected)[:MAX_VALUES],
+        "reference": reference and reference[:MAX_VALUES],
         "extra": json.dumps({"limits": limits, **local, **extra}),
     }
+
+
+def _reference(job: Job) -> list[float] | None:
+    if once := job.variant.once:
+        return None if isinstance(once.right, str) else once.right.values
+    expected = job.variant.settings.expected
+    return None if expected is None else flatten(expected)
 
 
 def _observation_columns(seen: Observation | None) -> Row:

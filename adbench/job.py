@@ -8,6 +8,8 @@ from typing import Any
 from adbench import machine
 from adbench.cases.case import Case, Code, Variant
 from adbench.environments.environment import Environment
+from adbench.once.lowering import Lacking, Source
+from adbench.runners import runners
 from adbench.supervisor import Bounds
 from adbench.verdict import in_range
 
@@ -38,7 +40,13 @@ class Job:
 
     @property
     def code(self) -> Code:
-        return self.case.code[self.environment.framework]
+        return self.variant.code[self.environment.framework]
+
+    @cached_property
+    def source(self) -> Source:
+        if self.variant.once:
+            return runners()[self.environment.framework].lower(self.variant.once.plan)
+        return Source(self.code.text)
 
     @cached_property
     def case_hash(self) -> str:
@@ -54,7 +62,11 @@ class Job:
 
     def unmet_need(self) -> str | None:
         settings = self.variant.settings
-        for name, versions in settings.needs.packages.items():
+        try:
+            used = {name.lower(): "" for name in self.source.packages}
+        except Lacking as lack:
+            return f"{self.environment.framework} has no function `{lack}`"
+        for name, versions in (used | settings.needs.packages).items():
             found = self.environment.packages.get(name)
             if not in_range(found, versions):
                 return f"needs {name}{versions}, and the environment has {found or 'none'}"
@@ -71,14 +83,15 @@ class Job:
         return None
 
     def request(self, channel: str) -> dict[str, Any]:
-        settings = self.variant.settings
+        settings, once = self.variant.settings, self.variant.once
         return {
             "channel": channel,
-            "kind": self.code.kind,
+            "kind": "script" if self.code.kind == "script" else "native",
             "path": str(self.code.path.resolve()),
             # The text that was hashed is the text that runs, even if the file is edited meanwhile.
-            "code": self.code.text,
-            "wants_value": settings.expected is not None,
+            "code": self.source.text,
+            "wants_plain": once is not None and once.checks_plain,
+            "wants_value": bool(once) or settings.expected is not None,
             "gauge": "cost" if settings.ladder else "footprint" if settings.repetition else "none",
             "steps": self._steps(),
         }

@@ -43,6 +43,7 @@ class Observation:
     fault: str = ""
     phase: str = "start"
     exception: Event | None = None
+    plain: Event | None = None
     values: list[Event] = field(default_factory=list)
     points: list[Event] = field(default_factory=list)
     log: str = ""
@@ -75,6 +76,8 @@ class Observation:
                 self.phase = event["name"]
             case "value":
                 self.values.append(event)
+            case "plain":
+                self.plain = event
             case "point":
                 self.points.append(event)
             case "exception":

@@ -41,7 +41,7 @@ def choose_targets(
     cases: Sequence[Case], texts: Sequence[str], preparation: Preparation
 ) -> list[Target]:
     """The environments in which these cases have code to run."""
-    wanted = {framework for case in cases for framework in case.code}
+    wanted = {framework for case in cases for framework in case.frameworks}
     targets = [Target(framework_of(spec), spec) for spec in parse_specs(texts)]
     if not texts:
         for framework in sorted(wanted):
@@ -89,5 +89,5 @@ def plan(
     for attempt in range(1, repeat + 1):
         for case, variant in variants:
             for environment in environments:
-                if environment.framework in case.code:
+                if environment.framework in variant.code:
                     yield Job(case, variant, environment, options, attempt)

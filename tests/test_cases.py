@@ -74,7 +74,7 @@ def test_a_script_that_would_do_nothing_is_refused(project, name, code):
 
 def test_naming_a_cases_code_means_the_case(project):
     case = load(project.case(CODE) / "case.py")
-    assert (case.id, case.code["jax"].kind) == ("sample", "native")
+    assert (case.id, case.variants["default"].code["jax"].kind) == ("sample", "native")
 
 
 def test_a_file_as_windows_saves_it_and_people_type_it_is_the_same_case(project):
@@ -85,7 +85,8 @@ def test_a_file_as_windows_saves_it_and_people_type_it_is_the_same_case(project)
     (typed / "Case.TOML").write_bytes(toml.encode("utf-8-sig"))
     (typed / "CASE.PY").write_bytes(CODE.replace("\n", "\r\n").encode("utf-8-sig"))
     assert digest(typed) == digest(clean)
-    assert (load(typed).title, load(typed).variants) == (load(clean).title, load(clean).variants)
+    assert load(typed).title == load(clean).title
+    assert load(typed).variants["default"].known == load(clean).variants["default"].known
 
 
 def test_another_encoding_is_named_as_the_cause(project):

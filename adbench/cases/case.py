@@ -5,16 +5,21 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from adbench.cases.schema import Known, Settings
+
+if TYPE_CHECKING:
+    from adbench.once.computation import WrittenOnce
 
 DEFAULT_VARIANT = "default"
 
 
 @dataclass(frozen=True)
 class Code:
-    kind: Literal["native", "script"]
+    """Written-once code has no text here: the text generated from it may differ by release."""
+
+    kind: Literal["native", "script", "once"]
     path: Path
     text: str
     # Digests of the other files that the code may read, by name.
@@ -25,8 +30,11 @@ class Code:
 class Variant:
     name: str
     settings: Settings
+    # By framework.
+    code: Mapping[str, Code]
     known: tuple[Known, ...] = ()
     note: str = ""
+    once: "WrittenOnce | None" = None
 
 
 @dataclass(frozen=True)
@@ -34,18 +42,24 @@ class Case:
     id: str
     path: Path
     title: str
-    code: Mapping[str, Code]
     variants: Mapping[str, Variant]
     source: str | None = None
     fix: str | None = None
     tags: tuple[str, ...] = ()
+
+    @property
+    def frameworks(self) -> list[str]:
+        return list(dict.fromkeys(name for v in self.variants.values() for name in v.code))
 
     def hash(self, variant: Variant, framework: str) -> str:
         """Names what decides this variant's outcome on this framework.
 
         Defaults are left out, so that a key added by a later release changes no stored hash.
         """
-        code = self.code[framework]
+        code = variant.code[framework]
         settings = variant.settings.model_dump(exclude_defaults=True, exclude={"opt_in"})
+        if computation := variant.settings.computation:
+            # The order of the inputs matters, since the first is the default for `wrt`.
+            settings["computation"]["wrt"] = computation.wrt or list(computation.inputs)[:1]
         facts = [code.kind, code.text, code.companions, settings]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]

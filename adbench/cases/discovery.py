@@ -53,7 +53,9 @@ def _load(files: Iterable[Path], faults: list[str]) -> Iterator[Case]:
         try:
             if file.suffix.lower() == ".toml":
                 case = load_case_file(file)
-                claimed.update(code.path for code in case.code.values())
+                claimed.update(
+                    code.path for v in case.variants.values() for code in v.code.values()
+                )
                 yield case
             elif file not in claimed:
                 yield load_script(file)

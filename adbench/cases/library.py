@@ -19,7 +19,7 @@ class Library:
         for case in cases:
             self._cases.setdefault(case.id, []).append(case)
             for variant in case.variants.values():
-                for framework in case.code:
+                for framework in variant.code:
                     key = case.id, variant.name, case.hash(variant, framework)
                     self._variants.setdefault(key, (case, variant))
 

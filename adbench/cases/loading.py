@@ -2,13 +2,14 @@
 
 import difflib
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from adbench import tomlfile
 from adbench.cases.case import DEFAULT_VARIANT, Case, Code, Variant
 from adbench.cases.code import check_code, parameter_fault
-from adbench.cases.schema import CaseFile, Settings, VariantTable
+from adbench.cases.schema import CaseFile, Computation, Settings, VariantTable
 from adbench.errors import UsageError
 from adbench.runners import FRAMEWORK_OF_SUFFIX
 
@@ -18,12 +19,12 @@ _USUAL_PACKAGES = ["jax", "jaxlib", "equinox", "numpy", "scipy", "python", "enzy
 
 
 def load_script(path: Path) -> Case:
+    code = {FRAMEWORK_OF_SUFFIX[path.suffix.lower()]: _read_code("script", path, {})}
     return Case(
         id=path.stem,
         path=path,
         title=path.name,
-        code={FRAMEWORK_OF_SUFFIX[path.suffix.lower()]: _read_code("script", path, {})},
-        variants={DEFAULT_VARIANT: Variant(DEFAULT_VARIANT, Settings())},
+        variants={DEFAULT_VARIANT: Variant(DEFAULT_VARIANT, Settings(), code)},
     )
 
 
@@ -34,19 +35,47 @@ def load_case_file(path: Path) -> Case:
     variants = {}
     for name, table in {DEFAULT_VARIANT: file, **file.variants}.items():
         settings = tomlfile.validate(_inherit(file, table), Settings, path)
-        variants[name] = Variant(name, settings, tuple(table.known), table.note)
-        if fault := _fault(variants[name], list(code.values())):
-            raise UsageError(f"{path}: {'' if table is file else f'variants.{name}.'}{fault}")
+        where = f"{path}: {'' if table is file else f'variants.{name}.'}"
+        variant = Variant(name, settings, code, tuple(table.known), table.note)
+        if settings.computation:
+            variant = _written_once(variant, settings.computation, path, where)
+        elif not code:
+            raise UsageError(
+                f"{where}computation: missing; add a [computation], or put {path.stem}.py or "
+                f'{path.stem}.jl beside this file, defining `run`, or add script = "NAME.py"'
+            )
+        if fault := _fault(variant):
+            raise UsageError(where + fault)
+        variants[name] = variant
+    if code and all(variant.once for variant in variants.values()):
+        raise UsageError(
+            f"{path}: computation: with it, {next(iter(code.values())).path.name} would never run; "
+            "remove one, or add a variant with computation = false"
+        )
     return Case(
         id=path.absolute().parent.resolve().name if owns_folder else path.stem,
         path=path,
         title=file.title,
-        code=code,
         variants=variants,
         source=file.source,
         fix=file.fix,
         tags=tuple(file.tags),
     )
+
+
+def _written_once(variant: Variant, computation: Computation, path: Path, where: str) -> Variant:
+    from adbench.once.computation import WrittenOnce
+    from adbench.once.program import Refusal
+
+    try:
+        once = WrittenOnce(computation, variant.settings.tolerance, variant.settings.expected)
+    except Refusal as refusal:
+        raise UsageError(f"{where}{refusal}") from None
+    code = {
+        framework: Code("once", path.with_name(f"computation{suffix}"), "", {})
+        for suffix, framework in FRAMEWORK_OF_SUFFIX.items()
+    }
+    return replace(variant, code=code, once=once)
 
 
 def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> dict[str, Code]:
@@ -63,11 +92,6 @@ def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> dict[str, Code]
             )
     else:
         mains = [p for p in siblings if p.stem.lower() == path.stem.lower()]
-    if not mains:
-        raise UsageError(
-            f"{path}: no computation; put {path.stem}.py or {path.stem}.jl beside it, defining "
-            '`run`, or add script = "NAME.py"'
-        )
     data = {name: _data_digest(path, name) for name in file.files}
     code = {}
     for main in mains:
@@ -108,21 +132,26 @@ def _inherit(case: CaseFile, variant: VariantTable) -> dict[str, Any]:
             merged.pop(other, None)
     for key, value in own.items():
         inherited = merged.get(key)
-        if key == "needs" and inherited:
-            value["packages"] = inherited.get("packages", {}) | value.get("packages", {})
+        inner = {"needs": "packages", "computation": "inputs"}.get(key)
+        if inherited and inner and value and value.get(inner):
+            value[inner] = inherited.get(inner, {}) | value[inner]
         mergeable = key != "raises" and isinstance(inherited, dict) and isinstance(value, dict)
         merged[key] = merged[key] | value if mergeable else value
     return merged
 
 
-def _fault(variant: Variant, codes: list[Code]) -> str | None:
+def _fault(variant: Variant) -> str | None:
     """The first contradiction between a variant's keys, or between them and the code."""
     settings = variant.settings
     for one, other in ("expected", "raises"), ("repetition", "ladder"):
         if getattr(settings, one) is not None and getattr(settings, other) is not None:
             return f"{one}: cannot be combined with `{other}`; set one of them to false"
-    for code in codes:
-        if code.kind == "script":
+    for code in variant.code.values():
+        if code.kind == "once":
+            for key in "params", "ladder":
+                if getattr(settings, key):
+                    return f"{key}: a [computation] has no parameters; vary it in variants"
+        elif code.kind == "script":
             for key in "params", "expected", "ladder":
                 if getattr(settings, key) not in (None, {}):
                     return f"{key}: a script has no arguments or result; define `run` in case.py"

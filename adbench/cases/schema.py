@@ -37,7 +37,7 @@ class Limits(Table):
 
 
 class Tolerance(Table):
-    rtol: Slack = 1e-6
+    rtol: Slack | None = None
     atol: Slack = 0.0
 
 
@@ -61,9 +61,45 @@ class Ladder(Table):
         return sizes
 
 
+class Seeded(Table):
+    shape: list[Annotated[int, Field(gt=0)]]
+    seed: Annotated[int, Field(ge=0)] = 0
+    low: float = 0.0
+    high: float = 1.0
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if not self.low <= self.high:
+            raise ValueError(f"low is {self.low} and high is {self.high}; make low the smaller")
+        return self
+
+
+def _array(given: Any) -> Any:
+    return Seeded.model_validate(given) if isinstance(given, dict) else values.numbers(given)
+
+
+Array = Annotated[Any, AfterValidator(_array)]
+TRANSFORMS = ("grad", "jvp", "vjp", "jacfwd", "jacrev", "hessian", "jit", "vmap")
+
+
+class Computation(Table):
+    """Nothing is required here, because a variant gives only what differs from its case."""
+
+    function: str = ""
+    transform: Annotated[
+        list[Annotated[str, AfterValidator(values.one_of(TRANSFORMS))]], Field(max_length=6)
+    ] = []
+    wrt: list[Text] = []
+    dtype: Annotated[str, AfterValidator(values.one_of(["float64", "float32"]))] = "float64"
+    inputs: dict[str, Array] = {}
+    tangents: dict[str, Array] = {}
+    cotangent: Array = None
+
+
 class Settings(Table):
     """What a variant inherits from its case. Apart from `opt_in`, it decides the outcome."""
 
+    computation: Computation | None = None
     params: dict[str, values.Parameter] = {}
     expected: values.Numbers | None = None
     raises: Diagnostic | None = None
@@ -75,11 +111,18 @@ class Settings(Table):
     env: values.Variables = {}
     opt_in: Text | None = None
 
-    @field_validator("expected", "raises", "repetition", "ladder", "opt_in", mode="before")
+    @field_validator(
+        "computation", "expected", "raises", "repetition", "ladder", "opt_in", mode="before"
+    )
     @classmethod
     def _false_is_off(cls, value: Any) -> Any:
         # TOML has no null with which a variant could drop what it inherits.
         return None if value is False else value
+
+    @field_validator("needs", mode="before")
+    @classmethod
+    def _false_is_no_needs(cls, value: Any) -> Any:
+        return {"gpu": False, "packages": {}} if value is False else value
 
 
 class VariantTable(Settings):

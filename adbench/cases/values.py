@@ -44,13 +44,13 @@ def flatten(numbers: Any) -> list[float]:
     return [float(numbers)]
 
 
-def _numbers(numbers: object) -> object:
-    shape_of(numbers)
+def numbers(given: object) -> object:
+    shape_of(given)
     try:
-        flatten(numbers)
+        flatten(given)
     except OverflowError:
         raise ValueError("a number is too large for a double; write inf") from None
-    return numbers
+    return given
 
 
 def _pattern(pattern: str) -> str:
@@ -115,7 +115,7 @@ def one_of(choices: Sequence[str]) -> Callable[[str], str]:
 
 Size = Annotated[int, PlainValidator(_size)]
 MemoryLimit = Annotated[int, PlainValidator(parse_memory_limit)]
-Numbers = Annotated[Any, AfterValidator(_numbers)]
+Numbers = Annotated[Any, AfterValidator(numbers)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Ranges = Annotated[dict[str, str], AfterValidator(_ranges)]
 Parameter = Annotated[Any, AfterValidator(_parameter)]

@@ -15,7 +15,7 @@ def list_cases(arguments: Sequence[str], form: str) -> None:
         return
     out = terminal.console()
     for case in cases:
-        terminal.paragraph(out, f"{case.id} ({', '.join(case.code)})", style="bold")
+        terminal.paragraph(out, f"{case.id} ({', '.join(case.frameworks)})", style="bold")
         terminal.paragraph(out, case.title, 2)
         if case.source:
             terminal.paragraph(out, case.source, 2, "dim")
@@ -42,7 +42,7 @@ def _facts(case: Case) -> dict[str, object]:
         "source": case.source,
         "fix": case.fix,
         "tags": case.tags,
-        "frameworks": list(case.code),
+        "frameworks": list(case.frameworks),
         "variants": [
             {
                 "name": variant.name,

@@ -12,6 +12,11 @@ from adbench.environments.spec import Pin, Spec
 from adbench.errors import UsageError
 
 ENZYME_UUID = "7da242da-08ed-463a-9acd-ee780be4f1d9"
+# Where Julia has the functions of written-once cases that its standard library lacks.
+_COMPANIONS = {
+    "LogExpFunctions": {"uuid": "2ab3a3ac-af41-5b50-aa03-7779005ae688"},
+    "SpecialFunctions": {"uuid": "276daf66-3868-5448-9aa4-cd146d93841b"},
+}
 
 _EXECUTABLE_FILE = "julia-executable"
 _RESOLVE = f"""
@@ -28,7 +33,7 @@ def requirements(spec: Spec) -> dict[str, object]:
             f"--env: {spec.label!r}: write enzyme==VERSION, with or without julia==VERSION; "
             "for other Julia packages, pass the path of a project that has them"
         )
-    packages = {"Enzyme": {"uuid": ENZYME_UUID, "version": _compat(enzyme)}}
+    packages = {"Enzyme": {"uuid": ENZYME_UUID, "version": _compat(enzyme)}, **_COMPANIONS}
     # Left open, juliapkg takes the newest Julia, which Enzyme often does not support yet.
     return {"julia": _compat(julia) if julia and julia.version else "~1.10", "packages": packages}
 

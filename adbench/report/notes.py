@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from typing import Any
 
 from adbench.outcome import Outcome, Verdict
 from adbench.report.model import Cell, Column, Report
@@ -32,7 +33,7 @@ def environment_note(report: Report, column: Column) -> str:
     return ", ".join(facts)
 
 
-def extra(cell: Cell) -> dict[str, dict[str, object]]:
+def extra(cell: Cell) -> dict[str, Any]:
     return dict(json.loads(cell.row["extra"] or "{}"))
 
 

@@ -1,5 +1,6 @@
 """The report for a terminal."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 
 from rich.cells import cell_len, chop_cells
@@ -10,6 +11,7 @@ from adbench.cases.case import DEFAULT_VARIANT
 from adbench.outcome import SURPRISES, Outcome, Verdict
 from adbench.report import notes
 from adbench.report.model import Cell, Column, Report
+from adbench.report.values import side_by_side
 from adbench.terminal import STYLES, WIDTH, one_line, paragraph
 
 _NAME_WIDTH = 36
@@ -41,6 +43,18 @@ def print_report(report: Report, out: Console) -> None:
     for cell in growing:
         paragraph(out, f"{cell.name} on {cell.column.name}", 2)
         paragraph(out, cell.row["message"], 4)
+    compared = side_by_side(report).values()
+    _heading(out, "Values, at the worst element", bool(compared))
+    for values in compared:
+        paragraph(out, values.name, 2)
+        for who, text in [("reference", values.reference), *values.given]:
+            first, *rest = textwrap.wrap(one_line(who), _NAME_WIDTH - 5)
+            out.print(
+                f"    {first:{_NAME_WIDTH - 4}}{one_line(text, WIDTH - _NAME_WIDTH)}",
+                soft_wrap=True,
+            )
+            for more in rest:
+                paragraph(out, more, 6)
     reasons = notes.unchecked_reasons(report)
     _heading(out, "Not checked", bool(reasons))
     for (name, outcome, reason), count in reasons.items():

@@ -14,6 +14,9 @@ from adbench.environments.environment import Environment
 from adbench.environments.probe import inherited_variables, probe
 from adbench.environments.spec import Spec
 from adbench.errors import HarnessError
+from adbench.once.lowering import Source
+from adbench.once.plan import Plan
+from adbench.once.to_julia import to_julia
 from adbench.runners.protocol import Check, Preparation
 
 _ENTRY = "import ADBenchWorker; exit(ADBenchWorker.main(ARGS))"
@@ -84,6 +87,9 @@ class EnzymeRunner:
 
     def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return {}
+
+    def lower(self, plan: Plan) -> Source:
+        return to_julia(plan)
 
     def encode(self, request: Mapping[str, Any]) -> str:
         return tomli_w.dumps({**request, "warm_up": "Enzyme" in request["code"]})

@@ -12,6 +12,9 @@ from adbench import locations
 from adbench.environments.environment import Environment
 from adbench.environments.probe import inherited_variables, probe
 from adbench.environments.spec import Spec
+from adbench.once.lowering import Source
+from adbench.once.plan import Plan
+from adbench.once.to_jax import to_jax
 from adbench.runners.protocol import Check, Preparation
 
 
@@ -45,6 +48,9 @@ class JaxRunner:
 
     def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return {} if gpu else {"JAX_PLATFORMS": "cpu"}
+
+    def lower(self, plan: Plan) -> Source:
+        return to_jax(plan)
 
     def encode(self, request: Mapping[str, Any]) -> str:
         return json.dumps(request)

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from adbench.environments.environment import Environment
 from adbench.environments.spec import Spec
+from adbench.once.lowering import Source
+from adbench.once.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ class Runner(Protocol):
 
     def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
         """Environment variables that choose the device."""
+
+    def lower(self, plan: Plan) -> Source:
+        """A written-once computation, as this framework's code. Raises `Lacking`."""
 
     def encode(self, request: Mapping[str, Any]) -> str:
         """The request, in a format that the worker's standard library reads."""

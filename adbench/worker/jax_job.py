@@ -45,7 +45,10 @@ def _run(request: dict[str, Any], channel: Channel) -> None:
     sys.argv = [path]
     sys.path.insert(0, str(Path(path).parent))
     channel.send("phase", name="load")
-    run = _load(request["kind"], path, request["code"])
+    case = _load(request["kind"], path, request["code"])
+    if request["wants_plain"]:
+        channel.send("phase", name="plain")
+        channel.send("plain", **_numbers(_finish(case.plain())))
     channel.send("phase", name="run")
     last = None
     for step in request["steps"]:
@@ -53,7 +56,7 @@ def _run(request: dict[str, Any], channel: Channel) -> None:
             _harness(gauges.leave_mappings, step["free_mappings"])
         started = gauges.cpu_seconds()
         for _ in range(step["times"]):
-            result = _finish(run(**step["params"]))
+            result = _finish(case.run(**step["params"]))
             if request["wants_value"]:
                 value = _numbers(result)
                 if (text := json.dumps(value)) != last:
@@ -73,7 +76,8 @@ def _harness(function: Callable[..., Any], *arguments: object) -> Any:
         raise Unfit(f"the harness could not measure or limit the process: {error}") from error
 
 
-def _load(kind: str, path: str, text: str) -> Callable[..., Any]:
+def _load(kind: str, path: str, text: str) -> Any:
+    """Something that has a `run`."""
     try:
         code = compile(text, path, "exec", dont_inherit=True)
     except SyntaxError as error:
@@ -92,10 +96,7 @@ def _load(kind: str, path: str, text: str) -> Callable[..., Any]:
             if stop.code not in (None, 0):
                 raise
 
-    if kind == "script":
-        return run_script
-    run: Callable[..., Any] = execute(Path(path).stem).run
-    return run
+    return types.SimpleNamespace(run=run_script) if kind == "script" else execute(Path(path).stem)
 
 
 def _finish(result: Any) -> Any:

@@ -10,6 +10,11 @@ function run_job(request::Dict{String,Any})::Int
     try
         send(channel, "phase"; name = "load")
         run = load_case(request["kind"], request["path"], request["code"])
+        if request["wants_plain"]
+            send(channel, "phase"; name = "plain")
+            value = Core.eval(parentmodule(run), :(plain()))
+            send(channel, "plain"; Base.invokelatest(numbers, value)...)
+        end
         send(channel, "phase"; name = "run")
         Base.invokelatest(run_steps, run, request, channel)
     catch wrapped

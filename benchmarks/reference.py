@@ -1,0 +1,65 @@
+"""How often the reference blames a right derivative, fails to decide, or misses a planted error.
+
+python benchmarks/reference.py --count 2000
+python benchmarks/reference.py --count 100 --env PATH/TO/JULIA/PROJECT
+"""
+
+import argparse
+import random
+import sys
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from batch import explain, make_job, run_batch
+from programs import random_computation
+
+from adbench.environments.spec import parse_specs
+from adbench.planning import framework_of
+from adbench.runners import runners
+from adbench.runners.protocol import Preparation
+
+PLANTED_ERROR = 1e-3
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=1000, help="the tests use those below")
+    parser.add_argument("--batch", type=int, default=500, help="programs in one process")
+    parser.add_argument("--env", default=sys.executable, help="a SPEC, as for adbench run")
+    options = parser.parse_args()
+    (spec,) = parse_specs([options.env])
+    framework = framework_of(spec)
+    environment = runners()[framework].prepare(spec, Preparation(print, "process"))
+
+    outcomes, planted = Counter[str](), Counter[bool]()
+    end = options.first_seed + options.count
+    for start in range(options.first_seed, end, options.batch):
+        seeds = range(start, min(start + options.batch, end))
+        jobs = [
+            make_job(random_computation(s, portable=framework != "jax"), environment) for s in seeds
+        ]
+        for seed, job, (seen, finding) in zip(seeds, jobs, run_batch(jobs), strict=True):
+            outcomes[finding.outcome] += 1
+            once = job.variant.once
+            if finding.outcome != "pass":
+                print(f"seed {seed}: {explain(job, finding)}", flush=True)
+            elif once.plan.dtype == "float64":
+                # An element that is exactly zero has no 0.1% to be wrong by.
+                places = [n for n, right in enumerate(once.right.values) if right]
+                if places:
+                    value = seen.values[-1]
+                    value["data"][random.Random(seed).choice(places)] *= 1 + PLANTED_ERROR
+                    planted[once.judge(value)[0].outcome == "wrong"] += 1
+        print(
+            f"{framework} {environment.packages[framework]}, {outcomes.total()} programs: "
+            + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+            + f"; caught {planted[True]} of {planted.total()} planted errors",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

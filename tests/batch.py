@@ -1,0 +1,79 @@
+"""Run many generated programs in one process, through the real workers, and judge each.
+
+A process for each would spend nearly all its time starting up. The benchmark uses this too.
+"""
+
+import json
+import tempfile
+from pathlib import Path
+
+from adbench import locations
+from adbench.cases.case import Case, Code, Variant
+from adbench.cases.schema import Computation, Settings, Tolerance
+from adbench.examination import examine
+from adbench.job import Job, Options
+from adbench.observation import Observation
+from adbench.once.computation import WrittenOnce
+from adbench.runners import runners
+from adbench.supervisor import CHANNEL_FILE, Bounds, supervise
+
+DRIVERS = {
+    "jax": f"""if True:
+        import sys
+        sys.path.insert(0, {str(locations.PACKAGE)!r})
+        from worker import gauges, jax_job
+        sys.path.pop(0)
+        for request in sys.argv[1:]:
+            try:
+                jax_job.main(request)
+            except SystemExit:
+                pass
+            # Compiled operations are worth keeping, until they near the limit on mappings.
+            if sys.platform == "linux" and gauges._mappings() > 55_000:
+                sys.modules["jax"].clear_caches()
+    """,
+    "enzyme": """import ADBenchWorker
+        foreach(request -> ADBenchWorker.main(["job", request]), copy(ARGS))""",
+}
+
+
+def make_job(table, environment):
+    computation = Computation.model_validate(table)
+    once = WrittenOnce(computation, Tolerance(), None)
+    code = {environment.framework: Code("once", Path("computation"), "", {})}
+    variant = Variant("default", Settings(computation=computation), code, once=once)
+    return Job(Case("random", Path(), "", {}), variant, environment, Options())
+
+
+def run_batch(jobs):
+    """An (observation, finding) for each job. After a crash, a new process takes the rest."""
+    environment, results = jobs[0].environment, []
+    runner = runners()[environment.framework]
+    launch = (
+        [environment.command[0], "-c"]
+        if environment.framework == "jax"
+        else environment.command[:-2]
+    )
+    variables = {**environment.variables, **runner.job_variables(gpu=False)}
+    while waiting := jobs[len(results) :]:
+        with tempfile.TemporaryDirectory() as name:
+            requests = [Path(name, f"{n}.request") for n in range(len(waiting))]
+            for job, file in zip(waiting, requests, strict=True):
+                file.write_text(runner.encode(job.request(f"{file}.{CHANNEL_FILE}")))
+            command = [*launch, DRIVERS[environment.framework], *map(str, requests)]
+            whole = supervise(command, variables, Path(name), Bounds(3600, 2**34, 3600))
+            for job, file in zip(waiting, requests, strict=True):
+                seen = Observation(status=0)
+                seen.feed(Path(f"{file}.{CHANNEL_FILE}").read_bytes())
+                died = seen.phase != "exit" and not (seen.exception or seen.fault)
+                if died:
+                    seen.status, seen.log = whole.status, whole.log
+                results.append((seen, examine(job, seen)[0]))
+                if died:
+                    break
+    return results
+
+
+def explain(job, finding):
+    table = job.variant.settings.computation.model_dump(exclude_defaults=True)
+    return f"{finding.outcome}: {finding.message[:400]}\n{json.dumps(table)}"
