@@ -45,7 +45,8 @@ class Writer:
 
     def _forward(self, below: Function, tangents: Mapping[str, str]) -> str:
         pairs = {name: f"Duplicated({users(name)}, {dx})" for name, dx in tangents.items()}
-        return f"autodiff(activity(Forward), {below.name}, Duplicated, {self._annotated(below, pairs)})[1]"
+        arguments = self._annotated(below, pairs)
+        return f"autodiff(activity(Forward), {below.name}, Duplicated, {arguments})[1]"
 
     def _reverse(
         self, scalar: Function, layer: Layer, last: str = ""
@@ -60,7 +61,8 @@ class Writer:
             else:
                 active[name] = f"Active({users(name)})"
                 gradients.append(f"slopes[{self._names.index(name) + 1 + scalar.differentiates}]")
-        call = f"autodiff(activity(Reverse), {scalar.name}, Active, {self._annotated(scalar, active)}{last})"
+        arguments = self._annotated(scalar, active) + last
+        call = f"autodiff(activity(Reverse), {scalar.name}, Active, {arguments})"
         return [*lines, call if all(layer.inputs.values()) else f"slopes = {call}[1]"], gradients
 
     def _scalar(self, below: Function, name: str, result: str, last: str = "") -> Function:

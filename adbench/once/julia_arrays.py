@@ -13,21 +13,23 @@ Index = tuple[int | range, ...]
 
 HELPERS = {
     "reshape_by_rows": """\
-reverse_axes(x) = permutedims(x, ntuple(n -> ndims(x) + 1 - n, Val(ndims(x))))
-reshape_by_rows(x, dims...) = reverse_axes(reshape(reverse_axes(x), reverse(dims)))""",
+reverse_axes(source) =
+    permutedims(source, reverse(ntuple(identity, Val(ndims(source)))))
+reshape_by_rows(source, dims...) =
+    reverse_axes(reshape(reverse_axes(source), reverse(dims)))""",
     "updated": """\
-function updated(x, value, index...)
-    y = copy(x)
-    view(y, index...) .= value
-    return y
+function updated(source, value, index...)
+    target = copy(source)
+    view(target, index...) .= value
+    return target
 end""",
     "added": """\
-function added(x, value, index...)
-    y = copy(x)
-    view(y, index...) .+= value
-    return y
+function added(source, value, index...)
+    target = copy(source)
+    view(target, index...) .+= value
+    return target
 end""",
-    "stop_gradient": "@noinline stop_gradient(x) = copy(x)",
+    "stop_gradient": "@noinline stop_gradient(source) = copy(source)",
 }
 
 

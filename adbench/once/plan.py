@@ -139,8 +139,8 @@ def _parts(transform: str, below: list[Shape], inputs: list[Shape]) -> list[Shap
     match transform:
         case "grad" if below != [()]:
             raise Refusal(
-                f"transform: grad needs a single number, but gets shape {', '.join(map(str, below))}; "
-                "sum the result, or use jacrev or vjp"
+                f"transform: grad needs a single number, but gets shape "
+                f"{', '.join(map(str, below))}; sum the result, or use jacrev or vjp"
             )
         case "grad" | "vjp":
             return inputs

@@ -8,9 +8,9 @@ from adbench.once.plan import Floats, Layer, Plan
 from adbench.once.text import commas, settle_names, tuple_of, users
 
 _MIRROR = '''\
-def mirror_lower(a):
+def mirror_lower(matrix):
     """NumPy's cholesky reads only the lower triangle, where JAX's averages the two."""
-    return jnp.tril(a) + jnp.tril(a, -1).T'''
+    return jnp.tril(matrix) + jnp.tril(matrix, -1).T'''
 
 
 def to_jax(plan: Plan) -> Source:

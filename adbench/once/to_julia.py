@@ -90,7 +90,8 @@ def _array(values: Floats, dtype: str) -> str:
     by_columns = values.ravel(order="F")
     if values.size > 500:
         # Julia is slow to compile a long literal.
-        flat = f'parse.(T, split("""\n{textwrap.fill(" ".join(map(str, by_columns)), 96, break_on_hyphens=False)}"""))'
+        words = textwrap.fill(" ".join(map(str, by_columns)), 96, break_on_hyphens=False)
+        flat = f'parse.(T, split("""\n{words}"""))'
     elif values.ndim == 2 and values.shape[1] > 1:
         return "[" + "; ".join(" ".join(_number(x, dtype) for x in row) for row in values) + "]"
     else:

@@ -1,4 +1,4 @@
-"""Every framework's value beside the reference, at the element where one of them is furthest off."""
+"""Every framework's value beside the reference, at the element where one is furthest off."""
 
 from dataclasses import dataclass
 from typing import Any
