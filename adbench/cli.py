@@ -31,6 +31,28 @@ class ListFormat(StrEnum):
     json = "json"
 
 
+class DiffFormat(StrEnum):
+    table = "table"
+    markdown = "markdown"
+    json = "json"
+
+
+class ReportFormat(StrEnum):
+    table = "table"
+    markdown = "markdown"
+    html = "html"
+    json = "json"
+    csv = "csv"
+
+
+OneCase = Annotated[str, typer.Argument(metavar="CASE", help="One case.")]
+OneVariant = Annotated[str, typer.Option(metavar="NAME", help="One of its variants.")]
+Timeout = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Replaces each case's time limit.")
+]
+Memory = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Replaces each case's memory limit: 2GB.")
+]
 Cases = Annotated[
     list[str] | None,
     typer.Argument(
@@ -84,15 +106,17 @@ def run(
         int | None,
         typer.Option("--jobs", "-j", min=1, metavar="N", help="Jobs at once. Default: all cores."),
     ] = None,
-    timeout: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Replaces each case's time limit.")
-    ] = None,
-    memory: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="Replaces each case's memory limit: 2GB.")
-    ] = None,
+    timeout: Timeout = None,
+    memory: Memory = None,
     repeat: Annotated[
         int, typer.Option(min=1, max=10_000, metavar="N", help="Attempts at each job.")
     ] = 1,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Run only the jobs that have no row yet.")
+    ] = False,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run only this share of the sweep: 2/4.")
+    ] = None,
     variant: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Run only these variants.")
     ] = None,
@@ -121,6 +145,8 @@ def run(
             options=Options(_seconds(timeout), _bytes(memory), opt_in),
             workers=jobs or machine.cores(),
             repeat=repeat,
+            resume=resume,
+            shard=shard,
             strict=strict,
             julia_bridge=julia_bridge.value,
         )
@@ -140,8 +166,8 @@ def list_(
 
 @app.command()
 def show(
-    case: Annotated[str, typer.Argument(metavar="CASE", help="One case.")],
-    variant: Annotated[str, typer.Option(metavar="NAME")] = "default",
+    case: OneCase,
+    variant: OneVariant = "default",
     framework: Annotated[
         str | None, typer.Option(metavar="jax|enzyme", help="Default: all.")
     ] = None,
@@ -153,11 +179,74 @@ def show(
 
 
 @app.command()
-def report(results: ResultsToRead = None, cases: KnownCases = None) -> None:
+def report(
+    results: ResultsToRead = None,
+    form: Annotated[
+        ReportFormat | None,
+        typer.Option("--format", case_sensitive=False, help="Default: by the name of --output."),
+    ] = None,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: print it.")] = None,
+    cases: KnownCases = None,
+) -> None:
     """Show each case against each version, surprises first."""
     from adbench.commands import report as command
 
-    command.report(results, cases or [])
+    command.report(results, cases or [], form, output)
+
+
+@app.command()
+def diff(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="An environment, run id or folder.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="Likewise.")],
+    results: ResultsToRead = None,
+    form: Annotated[DiffFormat, typer.Option("--format", case_sensitive=False)] = DiffFormat.table,
+) -> None:
+    """List what regressed, was fixed or changed between two sets of results."""
+    from adbench.commands import diff as command
+
+    raise typer.Exit(command.diff(old, new, results, form))
+
+
+@app.command()
+def bisect(
+    case: OneCase,
+    package: Annotated[str, typer.Option(metavar="NAME", help="Whose releases to search.")],
+    first: Annotated[str, typer.Option("--from", metavar="VERSION")],
+    last: Annotated[str, typer.Option("--to", metavar="VERSION")],
+    results: ResultsToWrite = locations.DEFAULT_RESULTS,
+    variant: OneVariant = "default",
+    env: Annotated[
+        str | None, typer.Option(metavar="PINS", help="Other packages to hold still: jax==0.4.28.")
+    ] = None,
+    timeout: Timeout = None,
+    memory: Memory = None,
+) -> None:
+    """Find the two neighbouring releases between which a case changes."""
+    from adbench.commands import bisect as command
+    from adbench.job import Options
+
+    command.bisect(
+        case,
+        variant_name=variant,
+        package=package,
+        ends=(first, last),
+        pins=env,
+        folder=results,
+        options=Options(_seconds(timeout), _bytes(memory), opt_in=True),
+    )
+
+
+@app.command()
+def compact(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders.")],
+    output: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
+) -> None:
+    """Copy all rows, each once, into a new folder with one file."""
+    from adbench import compaction
+    from adbench.commands.report import open_results, results_folder
+
+    count = compaction.compact(open_results(*map(results_folder, folders)), output)
+    print(f"Wrote {count:,} rows to {output}. The sources are unchanged.")
 
 
 @app.command()

@@ -21,7 +21,7 @@ def create(folder: Path) -> None:
     """Make the folder, and learn before any job runs whether it can be written to."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file; name a folder for the results")
-    with _writing_to(folder):
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         trial = folder / f".{uuid.uuid4().hex}.tmp"
         trial.touch()
@@ -39,7 +39,7 @@ def new_file(folder: Path) -> Iterator[BinaryIO]:
     name = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex}"
     draft = folder / f".{name}.tmp"
     try:
-        with _writing_to(folder):
+        with writing_to(folder):
             with draft.open("xb") as file:
                 yield file
                 file.flush()
@@ -51,7 +51,7 @@ def new_file(folder: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _writing_to(folder: Path) -> Iterator[None]:
+def writing_to(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

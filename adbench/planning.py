@@ -1,7 +1,9 @@
 """From cases and specs to ready environments and jobs."""
 
 import fnmatch
-from collections.abc import Iterator, Sequence
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from adbench.cases.case import Case
@@ -30,8 +32,30 @@ def select_variants(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case
         if not (matches := fnmatch.filter(names, pattern)):
             raise UsageError(f"--variant: {pattern!r} matches none; `adbench list` shows them")
         chosen.update(matches)
+    return _narrowed(cases, lambda _, name: name in chosen)
+
+
+def parse_shard(text: str | None) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", "1/1" if text is None else text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise UsageError(f"--shard: found {text!r}; write I/N with I from 1 to N, as in 2/4")
+    return int(match[1]), int(match[2])
+
+
+def select_shard(cases: Sequence[Case], shard: tuple[int, int]) -> list[Case]:
+    """By name alone, so that machines agree, and a new case moves no other."""
+    number, count = shard
+
+    def is_ours(case: Case, name: str) -> bool:
+        digest = hashlib.sha256(f"{case.id}\0{name}".encode(errors="replace")).digest()
+        return int.from_bytes(digest) % count == number - 1
+
+    return _narrowed(cases, is_ours)
+
+
+def _narrowed(cases: Sequence[Case], keep: Callable[[Case, str], bool]) -> list[Case]:
     narrowed = (
-        replace(case, variants={n: v for n, v in case.variants.items() if n in chosen})
+        replace(case, variants={n: v for n, v in case.variants.items() if keep(case, n)})
         for case in cases
     )
     return [case for case in narrowed if case.variants]

@@ -1,6 +1,6 @@
 """Read a results folder in two passes: a few small columns of all rows, then chosen rows whole."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,17 +75,29 @@ class Results:
 
     def fetch(self, positions: Sequence[int], columns: Sequence[str]) -> dict[int, Row]:
         """These rows by position, less any whose file turns out to be damaged."""
-        wanted = np.unique(np.asarray(positions, dtype=np.intp))
-        ends = [start for _, start in self._files[1:]] + [len(self.index)]
         rows: dict[int, Row] = {}
+        for here, table in self._read(np.unique(np.asarray(positions, dtype=np.intp)), columns):
+            rows.update(zip(here.tolist(), table.to_pylist(), strict=True))
+        if "packages" in columns:
+            for row in rows.values():
+                row["packages"] = dict(row["packages"] or ())
+        return rows
+
+    def tables(self) -> Iterator[pa.Table]:
+        """Every row, whole and once."""
+        return (table.cast(SCHEMA) for _, table in self._read(self.positions, SCHEMA.names))
+
+    def _read(
+        self, wanted: Positions, columns: Sequence[str]
+    ) -> Iterator[tuple[Positions, pa.Table]]:
+        ends = [start for _, start in self._files[1:]] + [len(self.index)]
         for (path, start), end in zip(self._files, ends, strict=False):
             if len(_between(wanted, start, end)):
                 try:
-                    rows |= _fetch_from(path, start, wanted, columns)
-                except (pa.ArrowException, OSError, ValueError):
+                    yield from _read_from(path, start, wanted, columns)
+                except (pa.ArrowException, OSError):
                     if (fault := f"{path} was left out: damaged") not in self.faults:
                         self.faults.append(fault)
-        return rows
 
 
 _INDEX_SCHEMA = pa.schema(
@@ -98,18 +110,12 @@ def _between(ordered: Positions, start: int, end: int) -> Positions:
     return ordered[np.searchsorted(ordered, start) : np.searchsorted(ordered, end)]
 
 
-def _fetch_from(
+def _read_from(
     path: Path, start: int, wanted: Positions, columns: Sequence[str]
-) -> dict[int, Row]:
-    rows: dict[int, Row] = {}
+) -> Iterator[tuple[Positions, pa.Table]]:
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
         for group in range(file.num_row_groups):
             end = start + file.metadata.row_group(group).num_rows
             if len(here := _between(wanted, start, end)):
-                taken = file.read_row_group(group, columns).take(here - start)
-                rows.update(zip(here.tolist(), taken.to_pylist(), strict=True))
+                yield here, file.read_row_group(group, columns).take(here - start)
             start = end
-    if "packages" in columns:
-        for row in rows.values():
-            row["packages"] = dict(row["packages"] or ())
-    return rows

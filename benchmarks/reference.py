@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from batch import explain, make_job, run_batch
-from programs import random_computation
+from programs import DERIVATIVES, random_computation
 
 from adbench.environments.spec import parse_specs
 from adbench.planning import framework_of
@@ -21,6 +21,15 @@ from adbench.runners import runners
 from adbench.runners.protocol import Preparation
 
 PLANTED_ERROR = 1e-3
+
+
+def program(seed: int, framework: str) -> dict[str, object]:
+    """Compiling is nearly all the cost, so most JAX programs are one jit, and Enzyme's are short."""
+    if framework != "jax":
+        first_order = [t for t in DERIVATIVES[:7] if "jit" not in t]
+        return random_computation(seed, [*first_order, ["jvp", "jvp"]], short=True)
+    transforms = DERIVATIVES if seed % 25 == 0 else [["jit", *t] for t in DERIVATIVES]
+    return random_computation(seed, transforms, portable=False)
 
 
 def main() -> None:
@@ -38,10 +47,10 @@ def main() -> None:
     end = options.first_seed + options.count
     for start in range(options.first_seed, end, options.batch):
         seeds = range(start, min(start + options.batch, end))
-        jobs = [
-            make_job(random_computation(s, portable=framework != "jax"), environment) for s in seeds
-        ]
-        for seed, job, (seen, finding) in zip(seeds, jobs, run_batch(jobs), strict=True):
+        jobs = [make_job(program(seed, framework), environment) for seed in seeds]
+        # JAX takes the plain value operation by operation, which would cost ten times the rest.
+        results = run_batch(jobs, plain=framework != "jax")
+        for seed, job, (seen, finding) in zip(seeds, jobs, results, strict=True):
             outcomes[finding.outcome] += 1
             once = job.variant.once
             if finding.outcome != "pass":

@@ -33,7 +33,10 @@ DRIVERS = {
                 sys.modules["jax"].clear_caches()
     """,
     "enzyme": """import ADBenchWorker
-        foreach(request -> ADBenchWorker.main(["job", request]), copy(ARGS))""",
+        for (number, request) in enumerate(copy(ARGS))
+            ccall(:alarm, Cuint, (Cuint,), number == 1 ? 240 : 90)  # the first compiles Enzyme
+            ADBenchWorker.main(["job", request])
+        end""",
 }
 
 
@@ -45,7 +48,7 @@ def make_job(table, environment):
     return Job(Case("random", Path(), "", {}), variant, environment, Options())
 
 
-def run_batch(jobs):
+def run_batch(jobs, plain=True):
     """An (observation, finding) for each job. After a crash, a new process takes the rest."""
     environment, results = jobs[0].environment, []
     runner = runners()[environment.framework]
@@ -59,7 +62,10 @@ def run_batch(jobs):
         with tempfile.TemporaryDirectory() as name:
             requests = [Path(name, f"{n}.request") for n in range(len(waiting))]
             for job, file in zip(waiting, requests, strict=True):
-                file.write_text(runner.encode(job.request(f"{file}.{CHANNEL_FILE}")))
+                request = job.request(f"{file}.{CHANNEL_FILE}")
+                file.write_text(
+                    runner.encode(request if plain else request | {"wants_plain": False})
+                )
             command = [*launch, DRIVERS[environment.framework], *map(str, requests)]
             whole = supervise(command, variables, Path(name), Bounds(3600, 2**34, 3600))
             for job, file in zip(waiting, requests, strict=True):
@@ -67,7 +73,10 @@ def run_batch(jobs):
                 seen.feed(Path(f"{file}.{CHANNEL_FILE}").read_bytes())
                 died = seen.phase != "exit" and not (seen.exception or seen.fault)
                 if died:
-                    seen.status, seen.log = whole.status, whole.log
+                    seen.status, seen.log = (
+                        (None if whole.signal == "SIGALRM" else whole.status),
+                        whole.log,
+                    )
                 results.append((seen, examine(job, seen)[0]))
                 if died:
                     break

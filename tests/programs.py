@@ -143,7 +143,9 @@ def _on_arrays(rng, x, shape, portable):
     return rng.choice(forms)
 
 
-def random_computation(seed, transforms=DERIVATIVES, portable=True, dtypes=("float64", "float32")):
+def random_computation(
+    seed, transforms=DERIVATIVES, portable=True, dtypes=("float64", "float32"), short=False
+):
     """The table of a `[computation]`. Its names include Julia's keywords and functions."""
     rng = random.Random(seed)
     transform = rng.choice(transforms)
@@ -155,7 +157,7 @@ def random_computation(seed, transforms=DERIVATIVES, portable=True, dtypes=("flo
     }
     shapes, lines = {name: x.shape for name, x in inputs.items()}, []
     last = names[0]
-    for name in names[2 : rng.randint(4, 7)]:
+    for name in names[2 : rng.randint(3, 4) if short else rng.randint(4, 7)]:
         while True:
             other, kind = rng.choice(list(shapes)), rng.random()
             if kind < 0.45 and shapes[last]:
@@ -171,7 +173,7 @@ def random_computation(seed, transforms=DERIVATIVES, portable=True, dtypes=("flo
             if np.prod(shape) <= 24:
                 break
         lines.append(f"{name} = {text}")
-        if rng.random() < 0.1:
+        if rng.random() < 0.1 and not short:
             lines.append(f"for i in range(1, 3): {name} = {name} + sin({name}) / (i + 1)")
             lines.append(f"{name} = {name}")
         shapes[name], last = shape, name

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from adbench import locations
-from adbench.cases.case import Case
+from adbench.cases.case import Case, Variant
 from adbench.cases.loading import CASE_FILE, load_case_file, load_script
 from adbench.errors import UsageError
 from adbench.runners import FRAMEWORK_OF_SUFFIX
@@ -44,6 +44,15 @@ def find_cases(arguments: Sequence[str]) -> list[Case]:
     if faults:
         raise UsageError("\n".join(faults))
     return list(cases.values())
+
+
+def find_variant(argument: str, name: str) -> tuple[Case, Variant]:
+    case, *others = find_cases([argument])
+    if others:
+        raise UsageError(f"{argument!r} names {len(others) + 1} cases; name one")
+    if name not in case.variants:
+        raise UsageError(f"--variant: found {name!r}; {suggest(name, list(case.variants))}")
+    return case, case.variants[name]
 
 
 def _load(files: Iterable[Path], faults: list[str]) -> Iterator[Case]:

@@ -84,6 +84,10 @@ def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> dict[str, Code]
         for p in sorted(path.parent.iterdir())
         if p.suffix.lower() in FRAMEWORK_OF_SUFFIX and not p.name.startswith(".") and p.is_file()
     ]
+    for key, names in ("script", [file.script or ""]), ("files", file.files):
+        # A case must be whole when its folder is copied, or sent to another machine.
+        if outside := [n for n in names if Path(n).is_absolute() or ".." in Path(n).parts]:
+            raise UsageError(f"{path}: {key}: found {outside[0]!r}; move it into the case's folder")
     if file.script:
         mains = [path.parent / file.script]
         if mains[0].suffix.lower() not in FRAMEWORK_OF_SUFFIX or not mains[0].is_file():

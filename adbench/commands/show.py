@@ -1,23 +1,14 @@
 """`adbench show`."""
 
 from adbench import terminal
-from adbench.cases.discovery import find_cases
+from adbench.cases.discovery import find_variant
 from adbench.errors import UsageError
 from adbench.once.lowering import Lacking
 from adbench.runners import runners
-from adbench.tomlfile import suggest
 
 
 def show(argument: str, variant_name: str, framework: str | None) -> None:
-    cases = find_cases([argument])
-    if len(cases) > 1:
-        raise UsageError(f"{argument!r} names {len(cases)} cases; name one")
-    variants = cases[0].variants
-    if variant_name not in variants:
-        raise UsageError(
-            f"--variant: found {variant_name!r}; {suggest(variant_name, list(variants))}"
-        )
-    variant = variants[variant_name]
+    _, variant = find_variant(argument, variant_name)
     if framework and framework.lower() not in variant.code:
         raise UsageError(
             f"--framework: it has no code for {framework}; use {' or '.join(variant.code)}"

@@ -85,12 +85,23 @@ def _expand(text: str, names: dict[str, list[str]], within: tuple[str, ...]) -> 
         raise UsageError(f"{where}: {text} does not exist; name a Python, venv or Julia project")
     else:
         try:
-            yield parse_pins(text)
+            yield parse_pins(re.sub(r"(?i)([\w.-]+)(\[.*?\])?\s*==\s*latest", _latest, text))
         except ValueError as error:
             raise UsageError(
                 f"{where}: {text!r} {error}; write pins such as jax==0.4.28 or enzyme==0.13.1, "
                 f"a path, or one of these names: {', '.join(names)}"
             ) from None
+
+
+def _latest(pin: re.Match[str]) -> str:
+    from adbench.environments.index import releases
+
+    if pin[1].lower() in ("enzyme", "julia"):
+        raise ValueError("has no list of releases here, but 0.13 means the newest 0.13.x")
+    usable = [r for r in releases(pin[1]) if not r.yanked and not r.version.is_prerelease]
+    if not usable:
+        raise ValueError("has no final release")
+    return f"{pin[1]}{pin[2] or ''}=={usable[-1].version}"
 
 
 def parse_pins(text: str) -> Spec:

@@ -1,0 +1,116 @@
+"""`adbench bisect`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import tomli_w
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from adbench import dataset, terminal
+from adbench.bisection import Edge, Trial, find_edge
+from adbench.cases import library
+from adbench.cases.case import DEFAULT_VARIANT
+from adbench.cases.discovery import find_variant
+from adbench.environments import index
+from adbench.environments.spec import parse_pins, parse_specs
+from adbench.errors import HarnessError, UsageError
+from adbench.execution import execute
+from adbench.job import Job, Options
+from adbench.outcome import UNDECIDED, Outcome
+from adbench.runners import runners
+from adbench.runners.protocol import Preparation
+from adbench.sweep import new_run_id
+
+
+def bisect(
+    argument: str,
+    *,
+    variant_name: str,
+    package: str,
+    ends: tuple[str, str],
+    pins: str | None,
+    folder: Path,
+    options: Options,
+) -> None:
+    out, package = terminal.console(), canonicalize_name(package.strip())
+    case, variant = find_variant(argument, variant_name)
+    if package in ("enzyme", "julia") or "jax" not in variant.code:
+        raise UsageError(
+            "bisect searches Python's package index, so it takes a JAX case and a Python package; "
+            "for Enzyme, run several with --env enzyme==VERSION and use `adbench diff`"
+        )
+    try:
+        low, high = sorted(map(Version, ends))
+    except InvalidVersion as error:
+        raise UsageError(f"--from and --to are versions such as 0.4.28: {error}") from None
+    fixed = parse_specs([pins] if pins else [])
+    if len(fixed) > 1 or any(spec.path or spec.pin(package) for spec in fixed):
+        raise UsageError(f"--env: give pins for packages other than {package}, as in jax==0.4.28")
+    releases = {
+        str(release.version): release
+        for release in index.releases(package)
+        if low <= release.version <= high
+        and (not release.version.is_prerelease or release.version in (low, high))
+    }
+    dataset.create(folder)
+    library.remember(folder, [case])
+    run_id = new_run_id()
+
+    def say(text: str) -> None:
+        terminal.paragraph(out, text)
+
+    def attempt(version: str) -> Trial | None:
+        try:
+            if releases[version].yanked:
+                raise HarnessError("it was yanked")
+            spec = parse_pins(",".join([f"{package}=={version}", *(s.label for s in fixed)]))
+            environment = runners()["jax"].prepare(spec, Preparation(say))
+            row = execute(Job(case, variant, environment, options), run_id)
+        except HarnessError as error:
+            say(f"{package} {version}: stepped over: {terminal.one_line(str(error), 200)}")
+            return None
+        dataset.append(folder, [row])
+        if row["outcome"] in UNDECIDED:
+            say(f"{package} {version}: stepped over: {row['outcome']}: {row['message']}")
+            return None
+        trial = Trial(version, row["outcome"], row["signature"])
+        say(f"{package} {version}: {trial}")
+        return trial
+
+    edge = find_edge(list(releases), attempt)
+    out.print()
+    say(f"It changes between {package} {edge.before.version} and {edge.after.version}.")
+    for trial in edge.before, edge.after:
+        terminal.paragraph(out, f"{trial.version}: {trial}", 2)
+    if edge.stepped_over:
+        say(f"Between them, and stepped over: {', '.join(edge.stepped_over)}.")
+    out.print()
+    for block in known_blocks(edge, package, variant.name):
+        out.print(terminal.printable(block), soft_wrap=True)
+
+
+def known_blocks(edge: Edge, package: str, variant: str) -> Iterator[str]:
+    """TOML for each side that fails. Its range ends at releases that were seen to fail."""
+    name = variant if re.fullmatch(r"[\w-]+", variant, re.A) else _quoted(variant)
+    table = "known" if variant == DEFAULT_VARIANT else f"variants.{name}.known"
+    for oldest, newest in (edge.first, edge.before), (edge.after, edge.last):
+        near = newest if newest is edge.before else oldest
+        if near.outcome == Outcome.PASS:
+            continue
+        # Frames are renamed more often than a bug changes, so the pattern leaves them out.
+        causes = {(t.outcome, (t.signature or "").partition(" @ ")[0]) for t in (oldest, newest)}
+        span = f">={oldest.version},<={newest.version}"
+        span = span if len(causes) == 1 and oldest is not newest else f"=={near.version}"
+        pattern = re.sub(
+            r"[][(){}.*+?^$|\\]", r"\\\g<0>", (near.signature or "").partition(" @ ")[0]
+        )
+        yield (
+            f'[[{table}]]\nwhen = {{ {package} = "{span}" }}\noutcome = "{near.outcome}"\n'
+            f"signature = {_quoted(pattern)}\n"
+        )
+
+
+def _quoted(text: str) -> str:
+    return tomli_w.dumps({"k": text}).removeprefix("k = ").strip()

@@ -1,0 +1,36 @@
+"""`pytest --adbench`. pytest loads this in every session, so it imports nothing until asked."""
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("adbench").addoption
+    add("--adbench", action="store_true", help="Collect adbench cases, and no other tests.")
+    add("--adbench-env", action="append", default=[], metavar="SPEC", help="As `run --env`.")
+    add("--adbench-results", default="adbench-results", metavar="DIR", help="Where rows go.")
+    add("--adbench-resume", action="store_true", help="Skip the jobs that have a row already.")
+    add("--adbench-shard", metavar="I/N", help="Run only this share of the sweep.")
+    add("--adbench-opt-in", action="store_true", help="Run the slow and the GPU variants too.")
+    add("--adbench-julia-bridge", choices=["juliacall", "process"], default="juliacall")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not config.getoption("adbench"):
+        return
+    from adbench.errors import AdbenchError
+    from adbench.plugin.collection import Collection
+    from adbench.plugin.controller import Controller
+    from adbench.plugin.orders import Orders
+
+    if hasattr(config, "workerinput"):
+        orders = Orders(**config.workerinput["adbench"])
+    else:
+        try:
+            controller = Controller(config)
+        except AdbenchError as error:
+            raise pytest.UsageError(str(error)) from None
+        config.pluginmanager.register(controller, "adbench-controller")
+        orders = controller.orders
+    # They name cases, which pytest must not take for test files.
+    config.args = []
+    config.pluginmanager.register(Collection(config, orders), "adbench-collection")

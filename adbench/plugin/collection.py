@@ -1,0 +1,138 @@
+"""Jobs as pytest items, in each process that runs them."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from adbench import planning, resuming
+from adbench.cases.case import Case, Variant
+from adbench.cases.discovery import find_cases
+from adbench.environments.environment import Environment
+from adbench.errors import HarnessError
+from adbench.execution import execute
+from adbench.job import Job, Options
+from adbench.outcome import Outcome, Verdict
+from adbench.plugin.orders import ROW_PROPERTY, Orders, pack_row, unpack_case, unpack_spec
+from adbench.runners import runners
+from adbench.runners.protocol import Preparation
+from adbench.terminal import one_line, printable
+
+# A tag must not be able to skip or alter its own test.
+_PYTESTS_OWN = {
+    "skip",
+    "skipif",
+    "xfail",
+    "parametrize",
+    "usefixtures",
+    "filterwarnings",
+    "timeout",
+}
+
+PackedTarget = tuple[str, str, str | None]
+
+
+class Collection:
+    def __init__(self, config: pytest.Config, orders: Orders) -> None:
+        self._config, self.orders = config, orders
+        self.options = Options(opt_in=config.option.adbench_opt_in)
+        self.done = dict(orders.done)
+        self._environments: dict[PackedTarget, Environment | HarnessError] = {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> pytest.CollectReport | None:
+        if not isinstance(collector, pytest.Session):
+            return None
+        return pytest.CollectReport(collector.nodeid, "passed", None, list(self._items(collector)))
+
+    def _cases(self) -> list[Case]:
+        if self.orders.parcels is None:
+            return find_cases(self.orders.paths)
+        if failures := self._config.pluginmanager.get_plugin("lfplugin"):
+            failures.lastfailed = self.orders.last_failed
+        folder = tempfile.TemporaryDirectory(prefix="adbench-cases-")
+        self._config.add_cleanup(folder.cleanup)
+        return find_cases([str(unpack_case(p, Path(folder.name))) for p in self.orders.parcels])
+
+    def _items(self, session: pytest.Session) -> Iterator[pytest.Item]:
+        shard = planning.parse_shard(self._config.option.adbench_shard)
+        labels = [label for _, label, _ in self.orders.targets]
+        marks: set[str] = set()
+        for case in planning.select_shard(self._cases(), shard):
+            for variant in case.variants.values():
+                for number, target in enumerate(self.orders.targets):
+                    framework, label, path = target
+                    if framework not in variant.code:
+                        continue
+                    # Two paths may end alike, and each test needs a name of its own.
+                    twin = f"-{number + 1}" if labels.count(label) > 1 else ""
+                    where = f"{framework}-{label}{twin}" if path else label
+                    name = printable(f"{case.id}::{variant.name}[{where}]")
+                    item = JobItem.from_parent(session, name=name, nodeid=name)
+                    item.work = self, case, variant, target
+                    for mark in _marks(case, variant, framework):
+                        if mark not in marks:
+                            self._config.addinivalue_line("markers", f"{mark}: an adbench tag")
+                            marks.add(mark)
+                        item.add_marker(mark)
+                    yield item
+
+    def environment(self, target: PackedTarget) -> Environment | HarnessError:
+        """Prepared when a test first needs it, so that `-k` spares the others."""
+        if target not in self._environments:
+            framework, label, path = target
+            runner = runners()[framework]
+            # What is installed is each machine's own affair.
+            installed = runner.default_spec() if not self._config.option.adbench_env else None
+            preparation = Preparation(print, self._config.option.adbench_julia_bridge)
+            try:
+                found = runner.prepare(installed or unpack_spec(label, path), preparation)
+                self._environments[target] = found
+            except HarnessError as error:
+                self._environments[target] = error
+        return self._environments[target]
+
+
+def _marks(case: Case, variant: Variant, framework: str) -> list[str]:
+    tags = (re.sub(r"\W+", "_", tag.lower()).strip("_") for tag in case.tags)
+    own = ["adbench", framework, "known" if variant.known else "control"]
+    own += ["gpu"] * variant.settings.needs.gpu
+    return [*own, *(tag for tag in tags if tag and tag not in _PYTESTS_OWN)]
+
+
+class JobItem(pytest.Item):
+    work: tuple[Collection, Case, Variant, PackedTarget]
+
+    def runtest(self) -> None:
+        collection, case, variant, target = self.work
+        environment = collection.environment(target)
+        if isinstance(environment, HarnessError):
+            reason = (
+                f"the environment cannot be used, which says nothing of the case: {environment}"
+            )
+            pytest.fail(printable(reason), pytrace=False)
+        job = Job(case, variant, environment, collection.options)
+        if resuming.is_done(job, collection.done):
+            pytest.skip("has a row already")
+        row = execute(job, collection.orders.run_id)
+        self.user_properties.append((ROW_PROPERTY, pack_row(row)))
+
+        summary = one_line(f"{row['outcome']}: {row['message']}".removesuffix(": "))
+        if row["verdict"] == Verdict.REPRODUCED:
+            pytest.xfail(summary)
+        elif row["verdict"] == Verdict.FIXED:
+            self.add_marker(pytest.mark.xfail(reason="a known failure is fixed", strict=False))
+        elif row["outcome"] in (Outcome.SKIPPED, Outcome.INCONCLUSIVE):
+            pytest.skip(summary)
+        elif row["verdict"] != Verdict.OK:
+            lines = [f"{row['verdict']} {summary}"]
+            lines += [f"{key}: {row[key]}" for key in ("signature", "log") if row[key]]
+            pytest.fail(printable("\n".join(lines)), pytrace=False)
+
+    def reportinfo(self) -> tuple[Any, int | None, str]:
+        return self.work[1].path, 0, self.name

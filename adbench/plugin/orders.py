@@ -1,0 +1,67 @@
+"""What passes between xdist's controller and its workers, which may share no disk.
+
+Only plain lists, strings and bytes can cross a gateway.
+"""
+
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from adbench.cases.case import Case
+from adbench.environments.spec import Spec, parse_pins
+from adbench.planning import Target
+from adbench.row import Row
+
+ROW_PROPERTY = "adbench_row"
+
+Parcel = tuple[str, str, dict[str, bytes]]
+
+
+@dataclass(frozen=True)
+class Orders:
+    run_id: str
+    paths: list[str]
+    # Each environment's framework, label and path. See `pack_target`.
+    targets: list[tuple[str, str, str | None]]
+    # The attempts that have a row already, each with whether it was skipped.
+    done: list[tuple[tuple[Any, ...], bool]]
+    # For a worker on another machine: the cases themselves, and what `--lf` needs.
+    parcels: list[Parcel] | None = None
+    last_failed: dict[str, bool] = field(default_factory=dict)
+
+
+def pack_target(target: Target) -> tuple[str, str, str | None]:
+    path = target.spec.path
+    return target.framework, target.spec.label, str(path) if path else None
+
+
+def unpack_spec(label: str, path: str | None) -> Spec:
+    return Spec(label, path=Path(path)) if path else parse_pins(label)
+
+
+def pack_case(case: Case) -> Parcel:
+    codes = [c for v in case.variants.values() for c in v.code.values() if c.kind != "once"]
+    folder = case.path.parent
+    names = {case.path.name, *(str(code.path.relative_to(folder)) for code in codes)}
+    names.update(name for code in codes for name in code.companions)
+    return case.id, case.path.name, {name: (folder / name).read_bytes() for name in names}
+
+
+def unpack_case(parcel: Parcel, root: Path) -> Path:
+    case_id, main, files = parcel
+    for name, content in files.items():
+        path = root / case_id / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    return root / case_id / main
+
+
+def pack_row(row: Row) -> str:
+    return json.dumps(row, default=datetime.isoformat)
+
+
+def unpack_row(text: str) -> Row:
+    row: Row = json.loads(text)
+    return row | {"started_at": datetime.fromisoformat(row["started_at"])}

@@ -1,0 +1,69 @@
+"""The report as a comment on a pull request."""
+
+import re
+from collections.abc import Iterable
+
+from adbench.outcome import SURPRISES
+from adbench.report import notes
+from adbench.report.model import Cell, Report
+from adbench.terminal import one_line
+
+# GitHub takes 65,536 characters, and whoever posts this may want to add some.
+MAX_COMMENT_BYTES = 60_000
+
+
+def escape(text: str) -> str:
+    """Plain text: no markup, link or mention can come of it."""
+    line = re.sub(r"[\\`*_{}\[\]|~$!#]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", one_line(text))
+    line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # GitHub finds mentions and bare links after it has undone escapes, so they need a break.
+    return re.sub(r"@(?=\w)|:(?=//)|www(?=\.)|#(?=\d)", r"\g<0>&#8203;", line)
+
+
+def within_comment(lines: Iterable[str]) -> str:
+    kept, size = [], 0
+    for line in lines:
+        size += len(line.encode()) + 1
+        if size > MAX_COMMENT_BYTES:
+            kept += ["", "*Cut here, to fit a comment. The other formats have the rest.*"]
+            break
+        kept.append(line)
+    return "\n".join(kept) + "\n"
+
+
+def as_markdown(report: Report) -> str:
+    lines = ["## adbench report", "", f"**{report.tally}**", ""]
+    lines += [f"- Warning: {escape(warning)}" for warning in notes.warnings(report)]
+    lines += ["", "### Surprises", ""] + ["None."] * (not report.surprises)
+    for cell in report.surprises:
+        lines.append(
+            f"- **{cell.verdict}**: {escape(f'{cell.name} on {cell.column.name}: {cell.summary}')}"
+        )
+        lines += [
+            f"  - {escape(cell.row[key])}" for key in ("message", "signature") if cell.row[key]
+        ]
+    for framework in report.frameworks:
+        columns = [column for column in report.columns if column.framework == framework]
+        lines += [
+            "",
+            f"### {escape(framework)}",
+            "",
+            _line(["case", *(escape(c.heading) for c in columns)]),
+        ]
+        lines.append(_line(["---"] * (len(columns) + 1)))
+        for cells in report.matrix(framework).values():
+            name = escape(next(iter(cells.values())).name)
+            lines.append(_line([name, *(_text(cells.get(column)) for column in columns)]))
+    return within_comment(
+        [*lines, "", "A failure that is not in bold is known, and was reproduced."]
+    )
+
+
+def _line(texts: Iterable[str]) -> str:
+    return f"| {' | '.join(texts)} |"
+
+
+def _text(cell: Cell | None) -> str:
+    if cell is None:
+        return ""
+    return f"**{cell.summary} ({cell.verdict})**" if cell.verdict in SURPRISES else cell.summary
