@@ -69,8 +69,11 @@ def run_batch(jobs, plain=True):
             command = [*launch, DRIVERS[environment.framework], *map(str, requests)]
             whole = supervise(command, variables, Path(name), Bounds(3600, 2**34, 3600))
             for job, file in zip(waiting, requests, strict=True):
+                events = Path(f"{file}.{CHANNEL_FILE}")
+                if not events.exists() and job is not waiting[0]:
+                    break
                 seen = Observation(status=0)
-                seen.feed(Path(f"{file}.{CHANNEL_FILE}").read_bytes())
+                seen.feed(events.read_bytes() if events.exists() else b"")
                 died = seen.phase != "exit" and not (seen.exception or seen.fault)
                 if died:
                     seen.status, seen.log = (

@@ -6,6 +6,7 @@ The benchmark uses these too.
 import random
 
 import numpy as np
+import scipy.linalg
 import scipy.special
 
 # Each keeps its argument inside the function's domain, and its result of order one.
@@ -80,6 +81,10 @@ NUMPY = {
         name: getattr(scipy.special, name)
         for name in ("logsumexp", "softmax", "log_softmax", "digamma")
     },
+    "betainc": scipy.special.betainc,
+    "eigvalsh": np.linalg.eigvalsh,
+    "svdvals": scipy.linalg.svdvals,
+    "sqrtm": scipy.linalg.sqrtm,
     "sigmoid": scipy.special.expit,
     "softplus": lambda x: np.logaddexp(x, 0),
     "relu": lambda x: np.maximum(x, 0),

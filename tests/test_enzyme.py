@@ -1,10 +1,16 @@
 """The Enzyme runner, on real Enzyme through juliacall."""
 
 import pytest
+from batch import explain, make_job, run_batch
 from conftest import ENZYME_PROJECT, prepare, run_job
 from test_julia import SEGFAULT
 
 pytestmark = pytest.mark.enzyme
+
+
+@pytest.fixture(scope="module")
+def enzyme_process_env():
+    return prepare("enzyme", ENZYME_PROJECT, "process")
 
 
 def test_the_group_norm_is_right_or_crashes_as_reported(enzyme_env):
@@ -24,6 +30,21 @@ def test_a_gradient_leaves_its_input_alone_and_start_up_is_not_charged(project, 
     assert run_job(project.case(code, toml, suffix=".jl"), enzyme_env)["outcome"] == "pass"
 
 
+def test_every_transform_of_a_written_once_case_is_right(enzyme_process_env):
+    scalars = {
+        "function": "x * sin(y) + stop_gradient(x) * c",
+        "inputs": {"x": 0.3, "y": 0.7, "c": 2},
+    }
+    arrays = {"function": "x[::-1] * y", "inputs": {"x": [0.3, 0.5], "y": 0.7}}
+    tables = [
+        *(scalars | {"transform": t} for t in (["hessian"], ["vjp", "jvp"], ["jvp", "grad"])),
+        *(arrays | {"transform": t} for t in (["jacfwd"], ["jacrev"], ["vjp"], ["jit", "jvp"])),
+    ]
+    jobs = [make_job(table | {"wrt": ["y", "x"]}, enzyme_process_env) for table in tables]
+    pairs = zip(jobs, run_batch(jobs), strict=True)
+    assert [explain(job, found) for job, (_, found) in pairs if found.outcome != "pass"] == []
+
+
 def test_a_compile_error_has_a_telling_signature(project, enzyme_env):
     code = """
         using Enzyme
@@ -34,9 +55,9 @@ def test_a_compile_error_has_a_telling_signature(project, enzyme_env):
     assert "NoDerivative" in row["signature"] and "a64l" in row["signature"]
 
 
-def test_both_bridges_give_a_crash_the_same_signature(project, enzyme_env):
+def test_both_bridges_give_a_crash_the_same_signature(project, enzyme_env, enzyme_process_env):
     script = project.write("s.jl", SEGFAULT)
-    rows = [run_job(script, e) for e in (enzyme_env, prepare("enzyme", ENZYME_PROJECT, "process"))]
+    rows = [run_job(script, e) for e in (enzyme_env, enzyme_process_env)]
     assert [row["signature"] for row in rows] == ["SIGSEGV @ peek"] * 2
     assert rows[0]["env_id"] == rows[1]["env_id"]
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from batch import make_job, run_batch
 from conftest import run_job
 from programs import numpy_value
 
@@ -11,6 +12,9 @@ from adbench.cases.schema import Computation, Tolerance
 from adbench.once.computation import WrittenOnce
 from adbench.once.functions import FUNCTIONS
 from adbench.once.reference import evaluation
+
+ITERATIVE = ["eigvalsh", "svdvals", "sqrtm"]
+MATRIX = "array([[3 + x, x * x, 0.2], [sin(x), 5, x], [0.3, 1 - x, 8 * x]])"
 
 
 def once(function, x, transform=("grad",), expected=None, **keys):
@@ -32,6 +36,7 @@ def outcome(computation, got):
         ("x * 1e-250", 1.0, 1.001e-250, "wrong"),
         ("sum(softmax(x))", [0.3, 1.0, -2.0], [1e-17, -6e-17, 0.0], "pass"),
         ("sum(softmax(x))", [0.3, 1.0, -2.0], [1e-10, 0.0, 0.0], "wrong"),
+        ("log_softmax(x + array([0, 1, 3]))[1]", 0.5, -5.6e-17, "pass"),
         ("x[0]", [1.0, 2.0], [1.0, 1e-300], "wrong"),
         ("sin(x)", 1.0, math.nan, "nonfinite"),
         ("sin(x)", 1.0, [math.cos(1)], "wrong"),
@@ -69,6 +74,8 @@ def test_gradients(function, x, got, verdict):
         ("abs(x * 3 - 0.3)", 0.1),
         ("arctan2(x, -1)", 0.0),
         ("exp(x)", 1000.0),
+        ("eigvalsh(x)[0]", [[2.0, 0.0], [0.0, 2.0]]),
+        ("sum(sqrtm(x))", [[-1.0, 0.0], [0.0, 2.0]]),
         ("norm(x)", [0.0, 0.0]),
         ("std(x)", [2.0, 2.0]),
         ("sum(inv(x))", [[1.0, 2.0], [2.0, 4.0]]),
@@ -102,13 +109,33 @@ def test_the_tolerance_follows_the_dtype():
 @pytest.mark.parametrize(
     "name",
     [n for n, e in FUNCTIONS.items() if e.operands == "a" and not e.options and n.islower()
-     and n not in ("diag", "trace", "det", "inv", "cholesky", "qr_r", "stop_gradient")],
+     and n not in ("diag", "trace", "det", "inv", "cholesky", "qr_r", "stop_gradient", *ITERATIVE)],
 )  # fmt: skip
 def test_each_second_derivative_agrees_with_differences_of_numpy(name):
     x, step = 1.6 if name == "arccosh" else 0.6, 1e-4
     low, middle, high = (numpy_value(f"{name}(x)", {"x": x + k * step}) for k in (-1, 0, 1))
     (curvature,) = once(f"{name}(x)", x, ["hessian"]).right.values
     assert curvature == pytest.approx((low - 2 * middle + high) / step**2, rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [*(f"{name}({MATRIX})" for name in ITERATIVE), "betainc(2 + x, 3 * x, array([0.2, 1.5]) * x)"],
+)
+def test_what_is_found_by_iteration_agrees_with_scipy(function):
+    low, middle, high = (numpy_value(function, {"x": 0.6 + k * 1e-4}).ravel() for k in (-1, 0, 1))
+    for order, wanted in enumerate([middle, (high - low) / 2e-4, (low - 2 * middle + high) / 1e-8]):
+        right = once(function, 0.6, ["jacfwd"] * order).right
+        assert right.values == pytest.approx(wanted, rel=1e-5, abs=1e-5)
+        assert max(right.slack) < 1e-6
+
+
+@pytest.mark.julia
+def test_julia_and_jax_have_the_plain_values_of_those(julia_env, jax_env):
+    tables = [{"function": f"{name}({MATRIX})", "inputs": {"x": 0.6}} for name in ITERATIVE]
+    for environment in julia_env, jax_env:
+        results = run_batch([make_job(table, environment) for table in tables])
+        assert [finding.outcome for _, finding in results] == ["pass"] * 3
 
 
 def test_several_inputs_are_joined_in_the_order_of_wrt():
@@ -124,6 +151,11 @@ def test_work_past_the_limit_is_inconclusive(monkeypatch):
 def test_a_wrong_plain_value_blames_no_derivative():
     assert once("sin(x)", 1.0).plain_fault({"shape": [], "data": [0.5]}).outcome == "broken"
     assert once("sin(x)", 1.0).plain_fault({"shape": [], "data": [math.sin(1)]}) is None
+
+
+def test_a_plain_value_that_only_lost_its_tail_lets_the_derivative_be_judged():
+    # https://github.com/jax-ml/jax/issues/40384
+    assert once("log_softmax(x)[0]", [40.0, 0.0]).plain_fault({"shape": [], "data": [0.0]}) is None
 
 
 def test_the_group_norm_is_right_on_jax(jax_env):

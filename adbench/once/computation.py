@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from adbench.cases.schema import Computation, Tolerance
 from adbench.comparison import position
 from adbench.observation import Event
@@ -42,8 +44,10 @@ class WrittenOnce:
 
     @cached_property
     def _plain_answer(self) -> answer.Answer:
-        # A tolerance made tighter for the derivative says nothing of the plain value.
-        return answer.answer(self.plan.untransformed(), Tolerance())
+        # This looks for a slip in the lowering. A value that has only lost its tail, as when
+        # log(1 + 1e-18) comes out as 0, is no sign of one.
+        tail = 100 * float(np.finfo(self.plan.dtype).eps)
+        return answer.answer(self.plan.untransformed(), Tolerance(atol=tail))
 
     def plain_fault(self, value: Event) -> Finding | None:
         """A wrong plain value may be a fault in the lowering, so no derivative is then blamed."""

@@ -23,7 +23,7 @@ from adbench.once.entries import (
     whole_power,
 )
 from adbench.once.program import Node, Refusal, Shape
-from adbench.once.reference import kinks, linear, smooth
+from adbench.once.reference import kinks, linear, smooth, spectral
 from adbench.once.reference.numbers import ZERO, Ball, total
 from adbench.once.text import COMPARISON, LOGIC, POWER, PRODUCT, SIGN, SUM, Text
 
@@ -129,6 +129,12 @@ FUNCTIONS: dict[str, Entry] = {
     "softplus": elementwise(smooth.softplus, "jax.nn.softplus", "log1pexp", "a", _LOG_EXP),
     "i0": elementwise(smooth.i0, "jnp.i0", "besseli(0, {})", "a", _SPECIAL),
     "digamma": elementwise(smooth.digamma, "jax.lax.digamma", "digamma", "a", _SPECIAL),
+    "betainc": replace(
+        beta := elementwise(
+            smooth.betainc, "jax.scipy.special.betainc", "beta_inc", "aaa", _SPECIAL
+        ),
+        julia=lambda x, node: f"first{'.' * bool(node.shape)}({beta.julia(x, node)})",
+    ),
     "ldexp": Entry(
         "a",
         _whole_exponent,
@@ -203,6 +209,21 @@ FUNCTIONS: dict[str, Entry] = {
     ),
     "qr_r": fixed(
         linear.qr_r, lambda a: (min(shapes.matrix(a)), a[1]), "jnp.linalg.qr({})[1]", "qr({}).R"
+    ),
+    "eigvalsh": fixed(
+        spectral.eigenvalues,
+        lambda a: shapes.square(a)[:1],
+        "jnp.linalg.eigvalsh(mirror_lower({}))",
+        "eigvals(Symmetric({}, :L))",
+    ),
+    "svdvals": fixed(
+        spectral.singular_values,
+        lambda a: (min(shapes.matrix(a)),),
+        "jnp.linalg.svd({})[1]",
+        "svdvals({})",
+    ),
+    "sqrtm": fixed(
+        spectral.square_root, shapes.square, "jax.scipy.linalg.sqrtm({}).real", "real(sqrt({}))"
     ),
     "tridiagonal_solve": replace(
         fixed(

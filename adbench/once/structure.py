@@ -149,7 +149,7 @@ zeros, ones = filled("zeros", ZERO), filled("ones", ONE)
 eye = Entry(
     "",
     lambda _, options: shapes.lengths((options["n"], options["n"])),
-    lambda _, node: linear.diagonal(np.full(node.shape[0], ONE, object)),
+    lambda _, node: linear.identity(node.shape[0]),
     lambda _, node: f"jnp.eye({node.shape[0]})",
     lambda _, node: f"Matrix{{T}}(I, {commas(node.shape)})",
     {"n": REQUIRED},

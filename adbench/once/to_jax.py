@@ -19,7 +19,7 @@ def to_jax(plan: Plan) -> Source:
     wide = plan.dtype == "float64"
     blocks = [
         f'import jax\nimport jax.numpy as jnp\n\njax.config.update("jax_enable_x64", {wide})',
-        *([_MIRROR] if any(node.op == "cholesky" for node in plan.program.nodes()) else []),
+        *([_MIRROR] if "mirror_lower(" in "".join([*lines, result.code]) else []),
         "\n".join([f"def f({commas(names)}):", *indented([*lines, f"return {result}"])]),
         "\n".join(f"{users(n)} = {_array(x, plan.dtype)}" for n, x in plan.inputs.items()),
     ]

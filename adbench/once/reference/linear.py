@@ -45,7 +45,7 @@ def matmul(a: Array, b: Array) -> Array:
     return np.array(products, object).reshape(a.shape[:-1] + b.shape[1:])
 
 
-def _blurred(matrix: Array) -> Rows:
+def blurred(matrix: Array) -> Rows:
     """A factorisation answers for a nearby matrix, in which even a zero may have moved."""
     rows: Rows = matrix.tolist()
     if first_undefined(matrix.flat):
@@ -68,7 +68,7 @@ def _without(row: list[Real], pivot_row: list[Real], column: int) -> list[Real]:
 
 def solve(matrix: Array, right: Array) -> Array:
     sides = right.reshape(len(right), -1).tolist()
-    rows = [row + side for row, side in zip(_blurred(matrix), sides, strict=True)]
+    rows = [row + side for row, side in zip(blurred(matrix), sides, strict=True)]
     pivots = []
     while rows:
         pivot = rows.pop(max(range(len(rows)), key=lambda i: abs(rows[i][0].ball.mid())))
@@ -93,8 +93,12 @@ def diagonal(vector: Array, offset: int = 0) -> Array:
     return matrix
 
 
+def identity(size: int) -> Array:
+    return diagonal(np.full(size, ONE, object))
+
+
 def inverse(matrix: Array) -> Array:
-    return solve(matrix, diagonal(np.full(len(matrix), ONE, object)))
+    return solve(matrix, identity(len(matrix)))
 
 
 def tridiagonal_solve(lower: Array, middle: Array, upper: Array, right: Array) -> Array:
@@ -102,7 +106,7 @@ def tridiagonal_solve(lower: Array, middle: Array, upper: Array, right: Array) -
 
 
 def determinant(matrix: Array) -> Real:
-    return first_undefined(matrix.flat) or _determinant(_blurred(matrix))
+    return first_undefined(matrix.flat) or _determinant(blurred(matrix))
 
 
 def _determinant(rows: Rows) -> Real:
@@ -137,7 +141,7 @@ def cholesky(matrix: Array) -> Array:
 def qr_r(matrix: Array) -> Array:
     """By Householder reflections, with LAPACK's signs."""
     height, width = matrix.shape
-    work = np.array(_blurred(matrix), object)
+    work = np.array(blurred(matrix), object)
     for k in range(min(height - 1, width)):
         column = work[k:, k].tolist()
         # LAPACK skips the reflection, and so the change of sign, when the rest is already zero.

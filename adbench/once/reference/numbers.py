@@ -130,8 +130,12 @@ def _dual(level: int, primal: Real, slopes: dict[int, Real]) -> Real:
     return primal if type(primal) is Undefined else Dual(level, primal, slopes)
 
 
-def total(terms: Sequence[Real]) -> Real:
-    """The sum, in whatever order a framework might add it up."""
+def total(terms: Sequence[Real], *, of_slopes: bool = False) -> Real:
+    """The sum, in whatever order a framework might add it up.
+
+    Two values that cancel do so exactly. Two slopes may not: reverse mode multiplies each by a
+    rounded factor first, and adds them afterwards.
+    """
     if len(terms) == 1:
         return terms[0]
     level = 0
@@ -151,10 +155,11 @@ def total(terms: Sequence[Real]) -> Real:
                     slopes.setdefault(key, []).append(slope)
             else:
                 primals.append(term)
-        return _dual(level, total(primals), {key: total(s) for key, s in slopes.items()})
+        summed = {key: total(parts, of_slopes=True) for key, parts in slopes.items()}
+        return _dual(level, total(primals, of_slopes=of_slopes), summed)
     arithmetic = _spend(len(terms))
     values = [term.ball for term in terms]
-    if len(values) == 2:
+    if len(values) == 2 and not of_slopes:
         return Ball(flushable((values[0] + values[1]) * arithmetic.jitter))
     error = sum(map(abs, values), arb(0)) * (arithmetic.epsilon * len(values) ** 0.5)
     return Ball(flushable(sum(values, arb(0, error))))
@@ -174,7 +179,8 @@ def _product(a: Real, b: Real) -> Real:
         return _dual(a.level, a.primal * b, {key: s * b for key, s in a.slopes.items()})
     slopes = {key: slope * b.primal for key, slope in a.slopes.items()}
     for key, slope in b.slopes.items():
-        slopes[key] = slopes[key] + a.primal * slope if key in slopes else a.primal * slope
+        term = a.primal * slope
+        slopes[key] = total((slopes[key], term), of_slopes=True) if key in slopes else term
     return _dual(a.level, a.primal * b.primal, slopes)
 
 

@@ -93,6 +93,7 @@ digamma = Smooth(
     (arb.digamma, lambda x: _polygamma(x, 1), lambda x: _polygamma(x, 2)),
     lambda x: x > 0 or not x.contains_integer(),
 )
+_lgamma = Smooth("lgamma", (arb.lgamma, *digamma.derivatives[:2]))
 
 
 def logarithm(base: int, x: Real) -> Real:
@@ -133,6 +134,24 @@ def arctan2(y: Real, x: Real) -> Real:
     if x.ball > 0:
         return arctan(y / x)
     return half_turn + arctan(y / x) if y.ball != 0 else Undefined("arctan2 is on its branch cut")
+
+
+def betainc(a: Real, b: Real, x: Real) -> Real:
+    """By its hypergeometric series, on whichever side of the mean that converges quickly."""
+    if not (a.ball > 0 and b.ball > 0 and 0 < x.ball < 1):
+        return Undefined("betainc is at the edge of its domain, or outside it")
+    if x.ball > (a.ball + 1) / (a.ball + b.ball + 2):
+        return ONE - _beta_series(b, a, ONE - x)
+    return _beta_series(a, b, x)
+
+
+def _beta_series(a: Real, b: Real, x: Real) -> Real:
+    terms: list[Real] = [ONE]
+    while terms[-1].ball.mid() > 2.0**-100:
+        n = Ball(len(terms))
+        terms.append(terms[-1] * x * (a + b + n - ONE) / (a + n))
+    scale = a * log(x) + b * log1p(-x) + _lgamma(a + b) - _lgamma(a + ONE) - _lgamma(b)
+    return exp(scale) * total(terms)
 
 
 def log_softmax(terms: Sequence[Real]) -> list[Real]:
