@@ -48,7 +48,7 @@ def find_edge(versions: Sequence[str], attempt: Callable[[str], Trial | None]) -
     aspect = next((aspect for aspect in aspects if aspect(first) != aspect(last)), None)
     if aspect is None:
         raise HarnessError(
-            f"no edge: {first.version} and {last.version} both give {first}; choose ends that differ"
+            f"no edge: {first.version} and {last.version} both give {first}; widen the range"
         )
     while left:
         middle = len(left) // 2

@@ -17,7 +17,7 @@ from adbench.outcome import Finding, Outcome
 from adbench.privacy import Scrubber
 from adbench.row import FORMAT_VERSION, MAX_MESSAGE_LENGTH, MAX_VALUES, Row
 from adbench.runners import runners
-from adbench.supervisor import CHANNEL_FILE, supervise
+from adbench.supervisor import CHANNEL_FILE, Cancelled, supervise
 from adbench.verdict import judge
 
 
@@ -25,14 +25,21 @@ def execute(job: Job, run_id: str, cancel: threading.Event | None = None) -> Row
     started_at = datetime.now(UTC)
     seen: Observation | None = None
     extra: dict[str, Any] = {}
+    reference: list[float] | None = None
     if need := job.unmet_need():
         finding = Finding(Outcome.SKIPPED, need)
     else:
         try:
             seen = _observe(job, cancel)
             finding, extra = examine(job, seen)
-        except OSError as error:
-            finding = Finding(Outcome.BROKEN, f"the job could not be set up: {error.strerror}")
+            if finding.outcome not in (Outcome.SKIPPED, Outcome.BROKEN):
+                reference = _reference(job)
+        except Cancelled:
+            raise
+        except Exception as error:
+            # One job's trouble, even a bug of ours, must not end the sweep or blame a framework.
+            cause = Scrubber({})(f"{type(error).__name__}: {error}")
+            finding = Finding(Outcome.BROKEN, f"adbench could not run or judge this job: {cause}")
     return {
         "format_version": FORMAT_VERSION,
         "adbench_version": __version__,
@@ -41,6 +48,7 @@ def execute(job: Job, run_id: str, cancel: threading.Event | None = None) -> Row
         "started_at": started_at,
         **_job_columns(job),
         **_finding_columns(job, finding, extra),
+        "reference": reference and reference[:MAX_VALUES],
         **_observation_columns(seen),
     }
 
@@ -101,9 +109,6 @@ def _finding_columns(job: Job, finding: Finding, extra: dict[str, Any]) -> Row:
     environment = job.environment
     limits = {"timeout_s": job.bounds.run_s, "memory_bytes": job.bounds.memory_bytes}
     local = {"local_builds": environment.local_builds} if environment.local_builds else {}
-    reference = (
-        _reference(job) if finding.outcome not in (Outcome.SKIPPED, Outcome.BROKEN) else None
-    )
     verdict = judge(finding.outcome, finding.signature, job.variant.known, environment.packages)
     return {
         "outcome": finding.outcome.value,
@@ -111,7 +116,6 @@ def _finding_columns(job: Job, finding: Finding, extra: dict[str, Any]) -> Row:
         "signature": finding.signature,
         "signature_weak": finding.weak,
         "message": finding.message[:MAX_MESSAGE_LENGTH],
-        "reference": reference and reference[:MAX_VALUES],
         "extra": json.dumps({"limits": limits, **local, **extra}),
     }
 

@@ -50,7 +50,9 @@ class Results:
                         )
             if absent := set(SCHEMA.names) - set(schema.names):
                 raise ValueError(f"not adbench results: it has no column {min(absent)}")
-            with pq.ParquetFile(path, read_dictionary=_WORDS) as file:
+            with pq.ParquetFile(
+                path, read_dictionary=_WORDS, page_checksum_verification=True
+            ) as file:
                 part = file.read(_INDEX_COLUMNS).cast(_INDEX_SCHEMA)
             if any(column.null_count for column in part.columns):
                 raise ValueError("damaged: a row has no id, time or outcome")

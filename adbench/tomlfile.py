@@ -15,6 +15,7 @@ MAX_FILE_BYTES = 2**20
 
 _EXPECTED = {
     "string_type": "write text in quotes",
+    "string_too_short": "write some text",
     "bool_type": "write true or false, without quotes",
     "int_type": "write a whole number, without quotes",
     "float_type": "write a number, without quotes",

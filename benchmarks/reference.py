@@ -24,7 +24,7 @@ PLANTED_ERROR = 1e-3
 
 
 def program(seed: int, framework: str) -> dict[str, object]:
-    """Compiling is nearly all the cost, so most JAX programs are one jit, and Enzyme's are short."""
+    """Compiling is nearly all the cost, so most of JAX's are one jit, and Enzyme's are short."""
     if framework != "jax":
         first_order = [t for t in DERIVATIVES[:7] if "jit" not in t]
         return random_computation(seed, [*first_order, ["jvp", "jvp"]], short=True)

@@ -186,6 +186,13 @@ def test_a_ladder_tells_linear_cost_from_quadratic(native, power, outcome):
     assert [point["at"] for point in row["points"]] == [2, 4, 8]
 
 
+def test_a_fault_in_the_harness_is_broken_and_does_not_end_the_sweep(script, monkeypatch):
+    monkeypatch.setattr("adbench.execution.examine", lambda *_: 1 / 0)
+    row = script("pass")
+    assert (row["outcome"], row["verdict"]) == ("broken", "unchecked")
+    assert "ZeroDivisionError" in row["message"]
+
+
 def test_no_row_holds_a_local_path(project, jax_env):
     code = """
         import os, sys, pathlib

@@ -177,7 +177,7 @@ def test_the_report_sets_both_frameworks_beside_the_reference(project, jax_env, 
     project.adbench("run", "c.toml", *environments, "--julia-bridge", "process")
     lines = [line.split() for line in project.adbench("report").stdout.splitlines()]
     start = lines.index(["c,", "element", "[0]"])
-    reference, enzyme, jax = lines[start + 1 : start + 4]
+    reference, jax, enzyme = lines[start + 1 : start + 4]
     assert (reference[:2], enzyme[::2], jax[::2]) == (
         ["reference", "0.25"],
         ["enzyme", "0.25"],

@@ -73,7 +73,7 @@ def test_without_the_flag_it_does_nothing_and_imports_nothing(project, cases):
     test = """
         import sys
         def test_imports():
-            assert sorted(m for m in sys.modules if m.startswith("adbench")) == ["adbench", "adbench.plugin"]
+            assert {m for m in sys.modules if "adbench" in m} == {"adbench", "adbench.plugin"}
             assert not {"pyarrow", "jax", "pydantic"} & set(sys.modules)
     """
     project.write("test_ordinary.py", test)

@@ -18,7 +18,8 @@ false finally for function global if import in include isa let local macro modul
 primitive public quote return struct true try type using where while Base Core Main eval""".split()  # noqa: SIM905
 
 _STANDARD_LIBRARY = {
-    "LinearAlgebra": r"\b(dot|norm|det|inv|tr|diagm?|cholesky|qr|eigvals|svdvals|Tridiagonal)\(|\(I,",
+    "LinearAlgebra": r"\b(dot|norm|det|inv|tr|diagm?|cholesky|qr|eigvals|svdvals)\("
+    r"|Tridiagonal\(|\(I,",
     "Statistics": r"\b(mean|var|std)\(",
 }
 

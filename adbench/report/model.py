@@ -145,9 +145,8 @@ def build_report(results: Results, library: Library, among: Positions | None = N
 
 def _columns(rows: Sequence[Row]) -> list[Column]:
     columns = [Column(**row) for row in rows]
-    columns.sort(
-        key=lambda c: (c.framework, version_order(c.framework_version), c.env_id, c.bridge)
-    )
+    columns.sort(key=lambda c: (version_order(c.framework_version), c.env_id, c.bridge))
+    columns.sort(key=lambda c: (c.framework != "jax", c.framework))
     # Environments that share a version are told apart by a number, which the report explains.
     shared, used = Counter((c.framework, c.framework_version) for c in columns), Counter[object]()
     for number, column in enumerate(columns):
