@@ -37,6 +37,8 @@ def outcome(computation, got):
         ("sum(softmax(x))", [0.3, 1.0, -2.0], [1e-17, -6e-17, 0.0], "pass"),
         ("sum(softmax(x))", [0.3, 1.0, -2.0], [1e-10, 0.0, 0.0], "wrong"),
         ("log_softmax(x + array([0, 1, 3]))[1]", 0.5, -5.6e-17, "pass"),
+        ("qr_r([[3, 1, x], [4, 2, 1]])[0, 0]", 0.5, 1e-17, "pass"),
+        ("qr_r([[3, 1, x], [4, 2, 1]])[0, 0]", 0.5, 1e-12, "wrong"),
         ("x[0]", [1.0, 2.0], [1.0, 1e-300], "wrong"),
         ("sin(x)", 1.0, math.nan, "nonfinite"),
         ("sin(x)", 1.0, [math.cos(1)], "wrong"),

@@ -59,6 +59,16 @@ def blurred(matrix: Array) -> Rows:
     ]
 
 
+def normwise(result: Array) -> Array:
+    """A factorisation's rule mixes all its elements, so each gets the rounding of the others.
+
+    That holds even for a derivative that is zero by the structure of the problem.
+    """
+    rounding = Ball(arb(0, ARITHMETIC.get().epsilon))
+    noise = total([rounding * x for x in result.flat])
+    return np.array([x if x is ZERO else x + noise for x in result.flat]).reshape(result.shape)
+
+
 def _without(row: list[Real], pivot_row: list[Real], column: int) -> list[Real]:
     factor = row[column] / pivot_row[column]
     return [
@@ -135,7 +145,7 @@ def cholesky(matrix: Array) -> Array:
             if i == j and not rest.ball > 0:
                 return np.full(matrix.shape, Undefined("a matrix is not positive definite"), object)
             rows[i][j] = smooth.sqrt(rest) if i == j else rest / rows[j][j]
-    return np.array(rows, object)
+    return normwise(np.array(rows, object))
 
 
 def qr_r(matrix: Array) -> Array:
@@ -154,4 +164,4 @@ def qr_r(matrix: Array) -> Array:
             share = inner(normal, work[k:, j].tolist()) / (length * normal[0])
             work[k:, j] = [x - share * n for x, n in zip(work[k:, j], normal, strict=True)]
         work[k:, k] = [-length] + [ZERO] * (height - k - 1)
-    return work[: min(height, width)]
+    return normwise(work[: min(height, width)])

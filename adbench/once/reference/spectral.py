@@ -68,7 +68,7 @@ def eigenvalues(matrix: Array) -> Array:
     values = [
         total([turned[i, i], *(shift(i, j) for j in range(size) if j != i)]) for i in range(size)
     ]
-    return np.array(kinks.sort(values), object)
+    return linear.normwise(np.array(kinks.sort(values), object))
 
 
 def singular_values(matrix: Array) -> Array:
@@ -97,4 +97,4 @@ def square_root(matrix: Array) -> Array:
     for _ in range(2):
         step = linear.solve(sylvester, (target - linear.matmul(result, result)).ravel())
         result = result + step.reshape(size, size)
-    return result
+    return linear.normwise(result)
