@@ -66,6 +66,8 @@ def _how_it_ended(job: Job, seen: Observation) -> Finding | None:
     if over_memory:
         message = f"used more than its limit of {bounds.memory_bytes / 1e6:,.0f} MB{progress}"
         return Finding(Outcome.OUT_OF_MEMORY, message, f"out of memory in {seen.phase}", weak=True)
+    if seen.status is None and seen.phase == "plain":
+        return Finding(Outcome.INCONCLUSIVE, f"the plain value alone took over {bounds.run_s:g} s")
     if seen.status is None:
         message = f"stopped at its limit of {bounds.run_s:g} s{progress}"
         return Finding(Outcome.TIMEOUT, message, f"timeout in {seen.phase}", weak=True)

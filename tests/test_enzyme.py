@@ -36,7 +36,9 @@ def test_every_transform_of_a_written_once_case_is_right(enzyme_process_env):
         "inputs": {"x": 0.3, "y": 0.7, "c": 2},
     }
     arrays = {"function": "x[::-1] * y", "inputs": {"x": [0.3, 0.5], "y": 0.7}}
+    matrix = {"function": "sin(x) * y", "inputs": {"x": [[0.3, 0.5], [0.1, 0.2]], "y": 0.7}}
     tables = [
+        matrix | {"transform": ["vjp"]},
         *(scalars | {"transform": t} for t in (["hessian"], ["vjp", "jvp"], ["jvp", "grad"])),
         *(arrays | {"transform": t} for t in (["jacfwd"], ["jacrev"], ["vjp"], ["jit", "jvp"])),
     ]

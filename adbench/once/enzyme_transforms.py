@@ -35,6 +35,14 @@ class Writer:
             self.blocks.append("\n".join([opening, *indented(body), "end"]))
         return function
 
+    def _direction(self, values: Floats) -> str:
+        """Made outside the functions: differentiating a matrix literal overflows Enzyme's stack."""
+        if not values.shape:
+            return self._literal(values)
+        name = f"DIRECTION{len(self.blocks) + 1}"
+        self.blocks.append(f"const {name} = {self._literal(values)}")
+        return f"copy({name})"
+
     def _arguments(self, function: Function, instead: Mapping[str, str] = {}) -> str:
         passed = [instead.get(name, users(name)) for name in self._names]
         return commas(["activity"] * function.differentiates + passed)
@@ -80,12 +88,12 @@ class Writer:
     def _jvp(self, below: Function, layer: Layer) -> list[str]:
         tangents = {name: f"tangent{number}" for number, name in enumerate(layer.inputs, 1)}
         given = zip(tangents.values(), layer.directions, strict=True)
-        lines = [f"{name} = {self._literal(direction)}" for name, direction in given]
+        lines = [f"{name} = {self._direction(direction)}" for name, direction in given]
         return [*lines, f"return {self._forward(below, tangents)}"]
 
     def _vjp(self, below: Function, layer: Layer) -> list[str]:
         terms = [
-            f"sum({self._literal(weights)} .* {part})"
+            f"sum({self._direction(weights)} .* {part})"
             for part, weights in zip(_parts("value", layer.below), layer.directions, strict=True)
         ]
         return self._grad(self._scalar(below, "weighted", " + ".join(terms)), layer)

@@ -29,7 +29,9 @@ function added(source, value, index...)
     view(target, index...) .+= value
     return target
 end""",
-    "stop_gradient": "@noinline stop_gradient(source) = copy(source)",
+    "stop_gradient": """\
+# The barrier keeps the compiler from seeing that this returns its argument, and using that.
+@noinline stop_gradient(source) = Base.inferencebarrier(copy)(source)::typeof(source)""",
 }
 
 
