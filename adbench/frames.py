@@ -28,7 +28,7 @@ _RUNTIME_FUNCTION = re.compile(
     # The way into any code that Enzyme has generated.
     r"|(enzyme_call|(CombinedAdjoint|Adjoint|ForwardMode|AugmentedForward)Thunk|autodiff|gradient)$"
 )
-_NAMELESS = {"", "<module>", "<lambda>", "run", "main"}
+_NAMELESS = {"", "<module>", "<lambda>", "<listcomp>", "<dictcomp>", "<genexpr>", "run", "main"}
 # Renamed between releases while doing the same job.
 _ALIASES = {"backend_compile_and_load": "backend_compile"}
 

@@ -118,10 +118,12 @@ class Writer:
         for row, (part, shape) in enumerate(
             zip(_parts("value", layer.below), layer.below, strict=True)
         ):
-            element = self._scalar(
-                below, f"element{row + 1}", part + "[at]" * bool(shape), ", at" * bool(shape)
-            )
-            body, gradients = self._reverse(element, layer, ", Const(at)" * bool(shape))
+            # By weights, since Enzyme 0.13.46 miscompiles an index that is known only at run time.
+            picked, last = (f"sum(weights .* {part})", "weights") if shape else (part, "")
+            element = self._scalar(below, f"element{row + 1}", picked, last and f", {last}")
+            body, gradients = self._reverse(element, layer, last and f", Const({last})")
+            if shape:
+                body = [f"weights = zeros(T, {commas(shape)})", "weights[at] = 1", *body]
             for column, (gradient, x) in enumerate(
                 zip(gradients, layer.inputs.values(), strict=True)
             ):
