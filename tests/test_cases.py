@@ -40,6 +40,7 @@ def digest(path, variant="default"):
         ("variants.a.params.sise = 3", ["variants.a.params", "did you mean 'size'"]),
         ("params.size = 2024-01-01", ["params.size", "quotes"]),
         ('ladder = { parameter = "size", sizes = [1, 2] }', ["ladder.sizes", "4 or more"]),
+        ('ladder.parameter = "size"', ["ladder", "needs both keys"]),
         ("[variants.default]", ["variants.default", "choose another"]),
         ('script = "gone.py"', ["script", "gone.py"]),
         ('files = ["gone.npy"]', ["files", "gone.npy"]),

@@ -150,6 +150,8 @@ def _fault(variant: Variant) -> str | None:
     for one, other in ("expected", "raises"), ("repetition", "ladder"):
         if getattr(settings, one) is not None and getattr(settings, other) is not None:
             return f"{one}: cannot be combined with `{other}`; set one of them to false"
+    if settings.ladder and not (settings.ladder.parameter and settings.ladder.sizes):
+        return 'ladder: it needs both keys, as in { parameter = "n", sizes = [5, 10, 30, 90] }'
     for code in variant.code.values():
         if code.kind == "once":
             for key in "params", "ladder":

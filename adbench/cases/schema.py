@@ -49,8 +49,9 @@ class Repetition(Table):
 
 
 class Ladder(Table):
-    parameter: Text
-    sizes: list[Annotated[int, Field(gt=0)]]
+    # Both are required, but only once a variant has inherited from its case.
+    parameter: Text = ""
+    sizes: list[Annotated[int, Field(gt=0)]] = []
     max_exponent: values.Positive = 1.5
 
     @field_validator("sizes")

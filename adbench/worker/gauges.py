@@ -17,6 +17,9 @@ def cpu_seconds() -> float:
 
 def footprint() -> dict[str, int]:
     gc.collect()
+    if not gc.get_freeze_count():
+        # What is alive after the warm-up is mostly JAX itself, and slow to search each time.
+        gc.freeze()
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return {"rss_bytes": pages * mmap.PAGESIZE, "mappings": _mappings()}
 
