@@ -56,4 +56,6 @@ def test_a_folder_of_format_1_still_opens_whole(project):
     assert output.stderr.count("left out") == 0
     assert all(row_id in output.stdout for row_id in stored["row_id"].to_pylist())
     project.adbench("compact", FORMAT_1, "--output", "copy")
-    assert pq.read_table(project.path / "copy").select(stored.column_names).equals(stored)
+    copy = pq.read_table(project.path / "copy").select(stored.column_names)
+    # As text, because some values are NaN.
+    assert repr(copy.to_pylist()) == repr(stored.to_pylist())
