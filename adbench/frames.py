@@ -28,7 +28,17 @@ _RUNTIME_FUNCTION = re.compile(
     # The way into any code that Enzyme has generated.
     r"|(enzyme_call|(CombinedAdjoint|Adjoint|ForwardMode|AugmentedForward)Thunk|autodiff|gradient)$"
 )
-_NAMELESS = {"", "<module>", "<lambda>", "<listcomp>", "<dictcomp>", "<genexpr>", "run", "main"}
+_NAMELESS = {
+    "",
+    "<module>",
+    "<lambda>",
+    "<listcomp>",
+    "<dictcomp>",
+    "<genexpr>",
+    "run",
+    "main",
+    "top-level scope",
+}
 # Renamed between releases while doing the same job.
 _ALIASES = {"backend_compile_and_load": "backend_compile"}
 

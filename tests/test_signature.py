@@ -43,3 +43,7 @@ def test_addresses_ids_paths_and_generated_names_do_not_show(number, folder):
 
 def test_what_tells_messages_apart_is_kept():
     assert normalise("no rule for 'log1p' on float32") == "no rule for 'log1p' on float32"
+
+
+def test_the_digits_of_a_number_do_not_show():
+    assert normalise("got [0.461041038479451, 0.5]") == normalise("got [2.0, 1e-3]") == "got [N]"

@@ -1,4 +1,4 @@
-# Enzyme 0.13.46 gives zero slopes for elements picked by an index known only at run time.
+# Enzyme 0.13.46 gives zero or garbage slopes for elements picked by an index known only at run time.
 using Enzyme
 
 function f(r, v)
