@@ -46,6 +46,7 @@ class Case:
     source: str | None = None
     fix: str | None = None
     tags: tuple[str, ...] = ()
+    label: str | None = None
 
     @property
     def frameworks(self) -> list[str]:

@@ -60,6 +60,7 @@ def load_case_file(path: Path) -> Case:
         source=file.source,
         fix=file.fix,
         tags=tuple(file.tags),
+        label=file.label,
     )
 
 

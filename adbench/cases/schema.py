@@ -12,11 +12,16 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Slack = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
+LABELS = ("defect", "missing_rule", "accuracy_loss", "intended")
+Label = Annotated[str, AfterValidator(values.one_of(LABELS))]
+
+
 class Known(Table):
     when: values.Ranges = {}
     outcome: Annotated[str, AfterValidator(values.one_of(FAILURES))]
     signature: values.Pattern = ""
     certain: bool = True
+    label: Label | None = None
     note: str = ""
 
 
@@ -135,6 +140,7 @@ class CaseFile(VariantTable):
     title: Text
     source: Text | None = None
     fix: Text | None = None
+    label: Label | None = None
     tags: list[Text] = []
     script: Text | None = None
     files: list[Text] = []

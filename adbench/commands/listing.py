@@ -41,6 +41,7 @@ def _facts(case: Case) -> dict[str, object]:
         "title": case.title,
         "source": case.source,
         "fix": case.fix,
+        "label": case.label,
         "tags": case.tags,
         "frameworks": list(case.frameworks),
         "variants": [
