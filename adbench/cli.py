@@ -71,6 +71,13 @@ Specs = Annotated[
         "ladder. Repeat for more. Default: what is installed.",
     ),
 ]
+Workers = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", min=1, metavar="N", help="Jobs at once. Default: all cores."),
+]
+JuliaBridge = Annotated[
+    Bridge, typer.Option(case_sensitive=False, help="`process` leaves Python out of Julia jobs.")
+]
 ResultsToWrite = Annotated[Path, typer.Option(metavar="DIR", help="The folder that rows go to.")]
 ResultsToRead = Annotated[
     Path | None,
@@ -102,15 +109,18 @@ def run(
     cases: Cases = None,
     env: Specs = None,
     results: ResultsToWrite = locations.DEFAULT_RESULTS,
-    jobs: Annotated[
-        int | None,
-        typer.Option("--jobs", "-j", min=1, metavar="N", help="Jobs at once. Default: all cores."),
-    ] = None,
+    jobs: Workers = None,
     timeout: Timeout = None,
     memory: Memory = None,
     repeat: Annotated[
         int, typer.Option(min=1, max=10_000, metavar="N", help="Attempts at each job.")
     ] = 1,
+    repeat_failures: Annotated[
+        int, typer.Option(min=1, max=10_000, metavar="N", help="Attempts at each job that fails.")
+    ] = 1,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Start a new interpreter for each job, not a fork.")
+    ] = False,
     resume: Annotated[
         bool, typer.Option("--resume", help="Run only the jobs that have no row yet.")
     ] = False,
@@ -126,10 +136,7 @@ def run(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 for `fixed` and `flaky` too.")
     ] = False,
-    julia_bridge: Annotated[
-        Bridge,
-        typer.Option(case_sensitive=False, help="`process` leaves Python out of Julia jobs."),
-    ] = Bridge.juliacall,
+    julia_bridge: JuliaBridge = Bridge.juliacall,
 ) -> None:
     """Run cases, each job in its own process, and record the outcomes."""
     from adbench import machine
@@ -145,7 +152,9 @@ def run(
             options=Options(_seconds(timeout), _bytes(memory), opt_in),
             workers=jobs or machine.cores(),
             repeat=repeat,
+            repeat_failures=repeat_failures,
             resume=resume,
+            fresh=fresh,
             shard=shard,
             strict=strict,
             julia_bridge=julia_bridge.value,
@@ -158,7 +167,7 @@ def list_(
     cases: Cases = None,
     form: Annotated[ListFormat, typer.Option("--format", case_sensitive=False)] = ListFormat.table,
 ) -> None:
-    """Show cases and their variants. This also checks that they are valid."""
+    """Show cases and their variants. This also checks that those named are valid."""
     from adbench.commands.listing import list_cases
 
     list_cases(cases or [], form)
@@ -237,6 +246,83 @@ def bisect(
 
 
 @app.command()
+def new(
+    script: Annotated[Path, typer.Argument(metavar="SCRIPT", help="A .py or .jl file.")],
+    output: Annotated[Path, typer.Option(metavar="DIR", help="A new folder; its name is the id.")],
+    env: Specs = None,
+    timeout: Timeout = None,
+    memory: Memory = None,
+    julia_bridge: JuliaBridge = Bridge.juliacall,
+) -> None:
+    """Run a script, and make it a case that knows how it failed."""
+    from adbench.commands import new as command
+
+    limits = {"timeout": _seconds(timeout), "memory": _bytes(memory)}
+    command.new(script, output, env or [], limits, julia_bridge.value)
+
+
+@app.command()
+def repro(
+    case: OneCase,
+    output: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .py or .jl script, or a .md bug report.")
+    ],
+    env: Specs = None,
+    variant: OneVariant = "default",
+    results: ResultsToRead = None,
+    timeout: Timeout = None,
+    memory: Memory = None,
+    julia_bridge: JuliaBridge = Bridge.juliacall,
+) -> None:
+    """Write a case as one file that shows its failure without adbench."""
+    from adbench.commands import repro as command
+    from adbench.job import Options
+
+    command.repro(
+        case,
+        variant_name=variant,
+        specs=env or [],
+        output=output,
+        folder=results,
+        options=Options(_seconds(timeout), _bytes(memory), opt_in=True),
+        julia_bridge=julia_bridge.value,
+    )
+
+
+@app.command()
+def reduce(
+    case: OneCase,
+    output: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .py or .jl script; for a computation, a .toml.")
+    ],
+    env: Specs = None,
+    variant: OneVariant = "default",
+    budget: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Stop shrinking after this long.")
+    ] = None,
+    jobs: Workers = None,
+    timeout: Timeout = None,
+    memory: Memory = None,
+    julia_bridge: JuliaBridge = Bridge.juliacall,
+) -> None:
+    """Shrink a failing case. The result still passes in any --env in which the case does."""
+    from adbench import machine
+    from adbench.commands import reduce as command
+    from adbench.job import Options
+
+    command.reduce(
+        case,
+        variant_name=variant,
+        specs=env or [],
+        output=output,
+        options=Options(_seconds(timeout), _bytes(memory), opt_in=True),
+        workers=jobs or machine.cores(),
+        budget_s=_seconds(budget, "--budget"),
+        julia_bridge=julia_bridge.value,
+    )
+
+
+@app.command()
 def compact(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders.")],
     output: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
@@ -257,10 +343,10 @@ def doctor() -> None:
     command.doctor()
 
 
-def _seconds(timeout: float | None) -> float | None:
-    if timeout is not None and not 0 < timeout < math.inf:
-        raise UsageError(f"--timeout: found {timeout:g}; give a number of seconds above 0")
-    return timeout
+def _seconds(seconds: float | None, option: str = "--timeout") -> float | None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise UsageError(f"{option}: found {seconds:g}; give a number of seconds above 0")
+    return seconds
 
 
 def _bytes(memory: str | None) -> int | None:

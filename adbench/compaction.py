@@ -25,7 +25,7 @@ def compact(results: Results, output: Path) -> int:
     try:
         dataset.create(draft)
         with (
-            dataset.new_file(draft) as file,
+            dataset.drafting(dataset.new_path(draft)) as file,
             pq.ParquetWriter(file, SCHEMA, **dataset.WRITE_OPTIONS) as writer,
         ):
             group: list[pa.Table] = []

@@ -28,23 +28,28 @@ def create(folder: Path) -> None:
         trial.unlink()
 
 
-def append(folder: Path, rows: Sequence[Row]) -> None:
-    with new_file(folder) as file:
+def append(folder: Path, rows: Sequence[Row]) -> Path:
+    path = new_path(folder)
+    with drafting(path) as file:
         pq.write_table(pa.Table.from_pylist(rows, SCHEMA), file, **WRITE_OPTIONS)
+    return path
+
+
+def new_path(folder: Path) -> Path:
+    return folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex}.parquet"
 
 
 @contextmanager
-def new_file(folder: Path) -> Iterator[BinaryIO]:
+def drafting(path: Path) -> Iterator[BinaryIO]:
     """A file that readers see whole or not at all: they all pass over the draft's name."""
-    name = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex}"
-    draft = folder / f".{name}.tmp"
+    draft = path.with_name(f".{path.stem}.tmp")
     try:
-        with writing_to(folder):
+        with writing_to(path.parent):
             with draft.open("xb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.rename(folder / f"{name}.parquet")
+            draft.rename(path)
     finally:
         with suppress(OSError):
             draft.unlink()

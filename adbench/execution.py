@@ -4,7 +4,9 @@ import json
 import tempfile
 import threading
 import uuid
+from contextlib import nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +15,42 @@ from adbench.cases.values import flatten
 from adbench.examination import examine
 from adbench.job import Job
 from adbench.observation import Observation
-from adbench.outcome import Finding, Outcome
+from adbench.outcome import SURPRISES, Finding, Outcome
+from adbench.parents import Parent, Parents
 from adbench.privacy import Scrubber
 from adbench.row import FORMAT_VERSION, MAX_MESSAGE_LENGTH, MAX_VALUES, Row
 from adbench.runners import runners
-from adbench.supervisor import CHANNEL_FILE, Cancelled, supervise
+from adbench.supervisor import CHANNEL_FILE, Cancelled, start_fresh, watch
 from adbench.verdict import judge
 
 
-def execute(job: Job, run_id: str, cancel: threading.Event | None = None) -> Row:
+def execute(
+    job: Job, run_id: str, cancel: threading.Event | None = None, parents: Parents | None = None
+) -> Row:
+    """With `parents`, the job starts warm where it can, and is rerun fresh if that leaves doubt."""
+    row, in_doubt = first_try(job, run_id, cancel, parents)
+    if not in_doubt:
+        return row
+    return _attempt(job, run_id, cancel, None) | {"warm_outcome": row["outcome"]}
+
+
+def first_try(
+    job: Job, run_id: str, cancel: threading.Event | None, parents: Parents | None
+) -> tuple[Row, bool]:
+    """The row, and whether only a fresh process could vouch for it."""
+    with parents.lend(job, cancel) if parents else nullcontext() as parent:
+        row = _attempt(job, run_id, cancel, parent)
+    if parent is None:
+        return row, False
+    if row["verdict"] in SURPRISES or row["outcome"] == Outcome.BROKEN:
+        return row, True
+    # A fork holds other pages than a fresh process does, and is spared the time of its imports.
+    near_memory = row["peak_rss_bytes"] + parent.rss_bytes > job.bounds.memory_bytes
+    near_time = row["wall_s"] + 2 * parent.spared_s > job.bounds.run_s
+    return row, near_memory or (near_time and row["outcome"] != Outcome.TIMEOUT)
+
+
+def _attempt(job: Job, run_id: str, cancel: threading.Event | None, parent: Parent | None) -> Row:
     started_at = datetime.now(UTC)
     seen: Observation | None = None
     extra: dict[str, Any] = {}
@@ -30,7 +59,7 @@ def execute(job: Job, run_id: str, cancel: threading.Event | None = None) -> Row
         finding = Finding(Outcome.SKIPPED, need)
     else:
         try:
-            seen = _observe(job, cancel)
+            seen = _observe(job, cancel, parent)
             finding, extra = examine(job, seen)
             if finding.outcome not in (Outcome.SKIPPED, Outcome.BROKEN):
                 reference = _reference(job)
@@ -46,6 +75,8 @@ def execute(job: Job, run_id: str, cancel: threading.Event | None = None) -> Row
         "row_id": uuid.uuid4().hex,
         "run_id": run_id,
         "started_at": started_at,
+        "start": "warm" if parent else "fresh",
+        "warm_outcome": None,
         **_job_columns(job),
         **_finding_columns(job, finding, extra),
         "reference": reference and reference[:MAX_VALUES],
@@ -53,20 +84,15 @@ def execute(job: Job, run_id: str, cancel: threading.Event | None = None) -> Row
     }
 
 
-def _observe(job: Job, cancel: threading.Event | None) -> Observation:
-    environment, settings = job.environment, job.variant.settings
+def _observe(job: Job, cancel: threading.Event | None, parent: Parent | None) -> Observation:
+    environment = job.environment
     runner = runners()[environment.framework]
-    variables = {
-        **environment.variables,
-        **runner.job_variables(gpu=settings.needs.gpu),
-        **settings.env,
-    }
     with tempfile.TemporaryDirectory(prefix="adbench-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         request = folder / "request"
         request.write_text(runner.encode(job.request(str(folder / CHANNEL_FILE))), encoding="utf-8")
-        command = [*environment.command, str(request)]
-        seen = supervise(command, variables, folder, job.bounds, cancel)
+        fresh = partial(start_fresh, [*environment.command, str(request)], job.variables)
+        seen = watch(parent.fork if parent else fresh, folder, job.bounds, cancel)
     path = job.code.path.resolve()
     scrub = Scrubber(
         {
@@ -94,8 +120,6 @@ def _job_columns(job: Job) -> Row:
         "env_id": environment.id,
         "env_spec": Scrubber({})(environment.label),
         "bridge": environment.bridge,
-        "start": "fresh",
-        "warm_outcome": None,
         "framework": environment.framework,
         "framework_version": environment.packages.get(environment.framework),
         "packages": dict(environment.packages),

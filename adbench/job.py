@@ -60,6 +60,19 @@ class Job:
             memory_bytes=self.options.memory_bytes or limits.memory or DEFAULT_MEMORY_BYTES,
         )
 
+    @property
+    def variables(self) -> dict[str, str]:
+        settings, runner = self.variant.settings, runners()[self.environment.framework]
+        device = runner.job_variables(gpu=settings.needs.gpu)
+        return {**self.environment.variables, **device, **settings.env}
+
+    @property
+    def may_start_warm(self) -> bool:
+        """A job that measures its own process must not share pages, or a driver, with another."""
+        settings = self.variant.settings
+        measures = settings.repetition or settings.ladder or settings.limits.free_mappings
+        return not (measures or settings.needs.gpu or self.unmet_need())
+
     def unmet_need(self) -> str | None:
         settings = self.variant.settings
         try:

@@ -104,14 +104,27 @@ def prepare_all(
     return list(ready.values()), failures
 
 
+def prepare_every(
+    cases: Sequence[Case], texts: Sequence[str], preparation: Preparation
+) -> list[Environment]:
+    """For a command that cannot go on without all of them."""
+    ready, failures = prepare_all(choose_targets(cases, texts, preparation), preparation)
+    if failures:
+        raise HarnessError("\n".join(failures))
+    return ready
+
+
 def plan(
     cases: Sequence[Case], environments: Sequence[Environment], options: Options, repeat: int = 1
 ) -> Iterator[Job]:
-    """Ladders go first: they take longest, and one started last would leave other cores idle."""
+    """One environment after another, so that few warm parents live at once.
+
+    Ladders go first: they take longest, and one started last would leave other cores idle.
+    """
     variants = [(case, variant) for case in cases for variant in case.variants.values()]
     variants.sort(key=lambda pair: pair[1].settings.ladder is None)
-    for attempt in range(1, repeat + 1):
-        for case, variant in variants:
-            for environment in environments:
+    for environment in environments:
+        for attempt in range(1, repeat + 1):
+            for case, variant in variants:
                 if environment.framework in variant.code:
                     yield Job(case, variant, environment, options, attempt)

@@ -10,8 +10,8 @@ _SEARCH_INTERVAL_S = 0.25
 
 
 class ProcessTree:
-    def __init__(self, root: int) -> None:
-        self._root = psutil.Process(root)
+    def __init__(self, root: psutil.Process) -> None:
+        self._root = root
         self._members: set[psutil.Process] = set()
         self._next_search = 0.0
 

@@ -1,6 +1,7 @@
 """Read a results folder in two passes: a few small columns of all rows, then chosen rows whole."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +16,33 @@ from adbench.row import FORMAT_VERSION, SCHEMA, Row
 Positions = np.ndarray[Any, np.dtype[np.intp]]
 
 _WORDS = ["run_id", "case_id", "variant", "case_hash", "env_id", "env_spec", "bridge", "outcome"]
+_MERGE_EVERY = 100
 _INDEX_COLUMNS = ["row_id", "started_at", "attempt", *_WORDS]
 
 
 class Results:
     """`index` has a line for each row in the folders. A row is named by its position there."""
 
-    def __init__(self, *folders: Path) -> None:
+    def __init__(self, *folders: Path, names: Sequence[str] | None = None) -> None:
+        """`names` limits it to those files."""
         # One sentence for each file that was left out.
         self.faults: list[str] = []
         self._files: list[tuple[Path, int]] = []
         parts, start = [], 0
-        for path in (p for folder in folders for p in sorted(folder.glob("[!._]*.parquet"))):
+        found = (
+            folder.glob("[!._]*.parquet") if names is None else map(folder.joinpath, names)
+            for folder in folders
+        )
+        for path in chain.from_iterable(map(sorted, found)):
             if (part := self._read_index(path)) is not None:
                 self._files.append((path, start))
                 parts.append(part)
                 start += len(part)
+                # A table of one row costs kilobytes, and a sweep writes one for each job.
+                if len(self._files) % _MERGE_EVERY == 0:
+                    parts[-_MERGE_EVERY:] = [
+                        pa.concat_tables(parts[-_MERGE_EVERY:]).combine_chunks()
+                    ]
         empty = SCHEMA.empty_table().select(_INDEX_COLUMNS)
         self.index = pa.concat_tables(parts).combine_chunks() if parts else empty
         _, firsts = np.unique(self.codes("row_id"), return_index=True)

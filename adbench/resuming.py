@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from adbench.job import Job
-from adbench.outcome import Outcome
+from adbench.outcome import FAILURES, Outcome
 from adbench.reading import Positions, Results
 
 _KEY_COLUMNS = ["case_id", "variant", "case_hash", "env_id", "bridge", "attempt"]
@@ -26,6 +26,12 @@ def recorded(results: Results) -> dict[Key, bool]:
             key = tuple(row[name] for name in _KEY_COLUMNS)
             found[key] = found.get(key, True) and row["outcome"] == Outcome.SKIPPED
     return found
+
+
+def failed(results: Results) -> set[Key]:
+    """The jobs with an attempt that failed, each by the key of its first attempt."""
+    failures = results.index.select(_KEY_COLUMNS[:-1]).take(results.where("outcome", FAILURES))
+    return {(*row.values(), 1) for row in failures.to_pylist()}
 
 
 def rows_of(results: Results, jobs: Iterable[Job]) -> Positions:

@@ -9,9 +9,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import IO
+
+import psutil
 
 from adbench import locations, machine
 from adbench.observation import BoundedLog, Observation
@@ -19,7 +24,7 @@ from adbench.process_tree import ProcessTree
 
 CHANNEL_FILE = "events.jsonl"
 
-_TICK_S = 0.05
+TICK_S = 0.05
 _GRACE_S = 10.0
 
 
@@ -36,45 +41,80 @@ class Bounds:
     start_s: float = 900.0
 
 
-def supervise(
-    command: Sequence[str],
-    variables: Mapping[str, str],
-    folder: Path,
-    bounds: Bounds,
-    cancel: threading.Event | None = None,
-) -> Observation:
-    """`folder` is the job's own. The command runs in an empty folder inside it."""
+@dataclass(frozen=True)
+class Warden:
+    """The process that watches a worker, and the pipes to it. Closing `stop` ends the job."""
+
+    process: psutil.Process
+    stop: IO[bytes]
+    reports: int
+    output: int
+
+
+# Starts a warden and its worker, given the job's folder.
+Start = Callable[[Path], AbstractContextManager[Warden]]
+
+
+@contextlib.contextmanager
+def start_fresh(
+    command: Sequence[str], variables: Mapping[str, str], folder: Path
+) -> Iterator[Warden]:
+    with subprocess.Popen(
+        [sys.executable, "-IS", locations.WORKER / "launch.py", "warden", *command],
+        cwd=folder / "work",
+        env={**variables, "TMPDIR": str(folder / "tmp"), "PWD": str(folder / "work")},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as warden:
+        assert warden.stdin and warden.stdout and warden.stderr
+        yield Warden(
+            psutil.Process(warden.pid), warden.stdin, warden.stdout.fileno(), warden.stderr.fileno()
+        )
+
+
+def readable(descriptors: Sequence[int], seconds: float) -> list[int]:
+    # Not select(), which fails past descriptor 1023: a few hundred jobs at once reach that.
+    poll = select.poll()
+    for descriptor in descriptors:
+        poll.register(descriptor, select.POLLIN)
+    return [descriptor for descriptor, _ in poll.poll(seconds * 1000)]
+
+
+def furnish(folder: Path) -> None:
     for name in "work", "tmp":
         (folder / name).mkdir()
     (folder / CHANNEL_FILE).touch()
+
+
+def supervise(
+    command: Sequence[str], variables: Mapping[str, str], folder: Path, bounds: Bounds
+) -> Observation:
+    return watch(partial(start_fresh, command, variables), folder, bounds)
+
+
+def watch(
+    start: Start, folder: Path, bounds: Bounds, cancel: threading.Event | None = None
+) -> Observation:
+    """`folder` is the job's own. The worker runs in an empty folder inside it."""
+    furnish(folder)
     seen, log = Observation(), BoundedLog()
     kills = machine.kernel_oom_kills()
-    began = time.monotonic()
-    with (
-        (folder / CHANNEL_FILE).open("rb") as channel,
-        subprocess.Popen(
-            [sys.executable, "-IS", locations.WORKER / "launch.py", "warden", *command],
-            cwd=folder / "work",
-            env={**variables, "TMPDIR": str(folder / "tmp"), "PWD": str(folder / "work")},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        ) as warden,
-    ):
-        assert warden.stdin and warden.stdout and warden.stderr
-        tree = ProcessTree(warden.pid)
-        output, reports = warden.stderr.fileno(), warden.stdout.fileno()
+    with (folder / CHANNEL_FILE).open("rb") as channel, start(folder) as warden:
+        began = time.monotonic()
+        tree = ProcessTree(warden.process)
+        output, reports = warden.output, warden.reports
         sources = [output, reports]
         deadline, next_look, clock_started = began + bounds.start_s, 0.0, False
         try:
             # The end of the log is not the end of the job: an orphan may hold the pipe open.
-            while reports not in (ready := select.select(sources, [], [], _TICK_S)[0]):
+            while reports not in (ready := readable(sources, TICK_S)):
                 if ready and not log.read_from(output):
                     sources.remove(output)
                 if (now := time.monotonic()) < next_look:
                     continue
-                next_look = now + _TICK_S
+                next_look = now + TICK_S
                 if cancel and cancel.is_set():
                     raise Cancelled
                 seen.feed(channel.read())
@@ -85,11 +125,12 @@ def supervise(
                     seen.timed_out = now > deadline
                     break
         finally:
-            warden.stdin.close()
-            ended = select.select([reports], [], [], _GRACE_S)[0]
+            warden.stop.close()
+            ended = readable([reports], _GRACE_S)
             report = os.read(reports, 4096) if ended else b""
             tree.kill()
-            warden.kill()
+            with contextlib.suppress(psutil.Error):
+                warden.process.kill()
         os.set_blocking(output, False)
         with contextlib.suppress(BlockingIOError):
             while report and log.read_from(output):

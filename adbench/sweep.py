@@ -1,40 +1,64 @@
-"""Run many jobs side by side, and record each as it ends."""
+"""Run many tasks side by side, and stop promptly when one fails or the user interrupts."""
 
+import queue
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
-from itertools import islice
+from typing import TypeVar
 
-from adbench.execution import execute
-from adbench.job import Job
-from adbench.row import Row
+Task = TypeVar("Task")
+
+# Enough to kill a job and write a finished row. A reference evaluation is abandoned.
+_WIND_DOWN_S = 1.0
 
 
 def new_run_id() -> str:
     return f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
 
 
-def sweep(jobs: Iterable[Job], run_id: str, workers: int, record: Callable[[Row], None]) -> None:
-    """`record` is called on the job's own thread, where Ctrl-C cannot cut it short."""
-    cancel = threading.Event()
-    waiting = iter(jobs)
-    running: set[Future[None]] = set()
+def sweep(
+    tasks: Iterable[Task],
+    workers: int,
+    perform: Callable[[Task, threading.Event], None],
+    deadline: float | None = None,
+) -> None:
+    """`perform` runs on other threads, where Ctrl-C cannot cut it short, and is told to cancel.
 
-    def attempt(job: Job) -> None:
-        record(execute(job, run_id, cancel))
+    Raises `TimeoutError` once `time.monotonic()` is past `deadline`.
+    """
+    cancel, taking = threading.Event(), threading.Lock()
+    waiting = iter(tasks)
+    endings = queue.SimpleQueue[BaseException | None]()
 
-    with ThreadPoolExecutor(workers) as pool:
+    def work() -> None:
         try:
-            while True:
-                running |= {
-                    pool.submit(attempt, j) for j in islice(waiting, workers - len(running))
-                }
-                if not running:
-                    return
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                for future in done:
-                    future.result()
-        finally:
-            cancel.set()
+            while not cancel.is_set():
+                with taking:
+                    task = next(waiting, None)
+                if task is None:
+                    break
+                perform(task, cancel)
+        except BaseException as error:
+            endings.put(error)
+        else:
+            endings.put(None)
+
+    threads: list[threading.Thread] = []
+    try:
+        for _ in range(workers):
+            thread = threading.Thread(target=work, daemon=True)
+            thread.start()
+            threads.append(thread)
+        for _ in threads:
+            left = deadline and min(max(0, deadline - time.monotonic()), threading.TIMEOUT_MAX)
+            if error := endings.get(timeout=left):
+                raise error
+    except queue.Empty:
+        raise TimeoutError from None
+    finally:
+        cancel.set()
+        latest = time.monotonic() + _WIND_DOWN_S
+        for thread in threads:
+            thread.join(max(0, latest - time.monotonic()))

@@ -45,7 +45,7 @@ def write(folder: Path) -> None:
             table = table.set_column(
                 table.schema.get_field_index(name), field, pa.array(values, field.type)
             )
-        with dataset.new_file(folder) as file:
+        with dataset.drafting(dataset.new_path(folder)) as file:
             pq.write_table(table, file, **dataset.WRITE_OPTIONS)
 
 

@@ -17,6 +17,9 @@ from adbench.once.computation import WrittenOnce
 from adbench.runners import runners
 from adbench.supervisor import CHANNEL_FILE, Bounds, supervise
 
+# For each Enzyme program but the first, which also compiles Enzyme.
+ENZYME_LIMIT_S = 90
+
 DRIVERS = {
     "jax": f"""if True:
         import sys
@@ -32,9 +35,9 @@ DRIVERS = {
             if sys.platform == "linux" and gauges._mappings() > 55_000:
                 sys.modules["jax"].clear_caches()
     """,
-    "enzyme": """import ADBenchWorker
+    "enzyme": f"""import ADBenchWorker
         for (number, request) in enumerate(copy(ARGS))
-            ccall(:alarm, Cuint, (Cuint,), number == 1 ? 240 : 90)  # the first compiles Enzyme
+            ccall(:alarm, Cuint, (Cuint,), number == 1 ? 240 : {ENZYME_LIMIT_S})
             ADBenchWorker.main(["job", request])
         end""",
 }
@@ -45,7 +48,7 @@ def make_job(table, environment):
     once = WrittenOnce(computation, Tolerance(), None)
     code = {environment.framework: Code("once", Path("computation"), "", {})}
     variant = Variant("default", Settings(computation=computation), code, once=once)
-    return Job(Case("random", Path(), "", {}), variant, environment, Options())
+    return Job(Case("random", Path(), "", {}), variant, environment, Options(ENZYME_LIMIT_S))
 
 
 def run_batch(jobs, plain=True):

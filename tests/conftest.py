@@ -105,9 +105,13 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
-def run_job(path, environment, variant="default", **options):
+def make_job(path, environment, variant="default", **options):
     (case,) = find_cases([str(path)])
-    return execute(Job(case, case.variants[variant], environment, Options(**options)), "test-run")
+    return Job(case, case.variants[variant], environment, Options(**options))
+
+
+def run_job(path, environment, variant="default", **options):
+    return execute(make_job(path, environment, variant, **options), "test-run")
 
 
 @pytest.fixture

@@ -24,7 +24,10 @@ def test_a_reader_never_sees_half_a_file(tmp_path):
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):
-    with pytest.raises(HarnessError, match="No space"), dataset.new_file(tmp_path) as file:
+    with (
+        pytest.raises(HarnessError, match="No space"),
+        dataset.drafting(dataset.new_path(tmp_path)) as file,
+    ):
         file.write(b"PAR1")
         raise OSError(28, "No space left on device")
     assert list(tmp_path.iterdir()) == []

@@ -8,9 +8,26 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from conftest import run_job
+from conftest import make_job, run_job
+
+from adbench.execution import first_try
+from adbench.parents import Parents
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's subreaper")
+
+
+@pytest.fixture(params=["fresh", pytest.param("warm", marks=linux_only)])
+def script(request, project, jax_env):
+    """Both ways of starting, with no fresh process to put a warm one right."""
+
+    def run(code, **options):
+        job = make_job(project.write("script.py", code), jax_env, **options)
+        row, _ = first_try(job, "test-run", None, parents if request.param == "warm" else None)
+        assert row["start"] == request.param
+        return row
+
+    with Parents() as parents:
+        yield run
 
 
 def is_gone(pid):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 import warnings
 from collections.abc import Collection
 
@@ -9,6 +10,7 @@ from adbench.cases.case import Code
 from adbench.errors import UsageError
 from adbench.tomlfile import suggest
 
+_PARSING = threading.Lock()
 _JULIA_RUN = re.compile(r"^(?:(?:@\w+ +)*function +run\b|run\(.*\) *=(?!=)|const +run *=)", re.M)
 
 
@@ -53,10 +55,23 @@ def parameter_fault(code: Code, given: Collection[str]) -> str | None:
     return None
 
 
+def parse_python(text: str) -> ast.Module:
+    # Neither the filter on warnings nor Python 3.11's parser is safe across threads.
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
+
+
+def python_imports(text: str) -> set[str]:
+    """The top-level packages that it imports, anywhere in it."""
+    nodes = list(ast.walk(parse_python(text)))
+    modules = [a.name for node in nodes if isinstance(node, ast.Import) for a in node.names]
+    modules += [n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
+    return {module.partition(".")[0] for module in modules}
+
+
 def _parse(code: Code) -> ast.Module:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code.text)
+        return parse_python(code.text)
     except SyntaxError as error:
         raise UsageError(f"{code.path}: line {error.lineno or 1}: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError) as error:

@@ -46,6 +46,11 @@ def find_cases(arguments: Sequence[str]) -> list[Case]:
     return list(cases.values())
 
 
+def corpus_outline() -> list[Case]:
+    """The corpus, to be read and not run. Its computations, which CI checks, are left unplanned."""
+    return [load_case_file(file, planned=False) for file in _in_folder(locations.CORPUS)]
+
+
 def find_variant(argument: str, name: str) -> tuple[Case, Variant]:
     case, *others = find_cases([argument])
     if others:

@@ -4,7 +4,7 @@ import difflib
 import hashlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from adbench import tomlfile
 from adbench.cases.case import DEFAULT_VARIANT, Case, Code, Variant
@@ -12,6 +12,9 @@ from adbench.cases.code import check_code, parameter_fault
 from adbench.cases.schema import CaseFile, Computation, Settings, VariantTable
 from adbench.errors import UsageError
 from adbench.runners import FRAMEWORK_OF_SUFFIX
+
+if TYPE_CHECKING:
+    from adbench.once.computation import WrittenOnce
 
 CASE_FILE = "case.toml"
 
@@ -28,7 +31,8 @@ def load_script(path: Path) -> Case:
     )
 
 
-def load_case_file(path: Path) -> Case:
+def load_case_file(path: Path, *, planned: bool = True) -> Case:
+    """Unless `planned`, a computation is neither checked nor fit to run, and NumPy stays out."""
     file = tomlfile.read(path, CaseFile)
     owns_folder = path.name.lower() == CASE_FILE
     code = _find_code(path, file, owns_folder)
@@ -38,7 +42,12 @@ def load_case_file(path: Path) -> Case:
         where = f"{path}: {'' if table is file else f'variants.{name}.'}"
         variant = Variant(name, settings, code, tuple(table.known), table.note)
         if settings.computation:
-            variant = _written_once(variant, settings.computation, path, where)
+            once = _written_once(settings, settings.computation, where) if planned else None
+            generated = {
+                framework: Code("once", path.with_name(f"computation{suffix}"), "", {})
+                for suffix, framework in FRAMEWORK_OF_SUFFIX.items()
+            }
+            variant = replace(variant, code=generated, once=once)
         elif not code:
             raise UsageError(
                 f"{where}computation: missing; add a [computation], or put {path.stem}.py or "
@@ -47,7 +56,7 @@ def load_case_file(path: Path) -> Case:
         if fault := _fault(variant):
             raise UsageError(where + fault)
         variants[name] = variant
-    if code and all(variant.once for variant in variants.values()):
+    if code and all(variant.settings.computation for variant in variants.values()):
         raise UsageError(
             f"{path}: computation: with it, {next(iter(code.values())).path.name} would never run; "
             "remove one, or add a variant with computation = false"
@@ -64,19 +73,14 @@ def load_case_file(path: Path) -> Case:
     )
 
 
-def _written_once(variant: Variant, computation: Computation, path: Path, where: str) -> Variant:
+def _written_once(settings: Settings, computation: Computation, where: str) -> "WrittenOnce":
     from adbench.once.computation import WrittenOnce
     from adbench.once.program import Refusal
 
     try:
-        once = WrittenOnce(computation, variant.settings.tolerance, variant.settings.expected)
+        return WrittenOnce(computation, settings.tolerance, settings.expected)
     except Refusal as refusal:
         raise UsageError(f"{where}{refusal}") from None
-    code = {
-        framework: Code("once", path.with_name(f"computation{suffix}"), "", {})
-        for suffix, framework in FRAMEWORK_OF_SUFFIX.items()
-    }
-    return replace(variant, code=code, once=once)
 
 
 def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> dict[str, Code]:

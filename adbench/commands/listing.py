@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from adbench import terminal
 from adbench.cases.case import Case, Variant
-from adbench.cases.discovery import find_cases
+from adbench.cases.discovery import corpus_outline, find_cases
 
 
 def list_cases(arguments: Sequence[str], form: str) -> None:
-    cases = find_cases(arguments)
+    cases = find_cases(arguments) if arguments else corpus_outline()
     if form == "json":
         print(json.dumps([_facts(case) for case in cases], indent=2))
         return

@@ -17,6 +17,8 @@ class Environment:
     label: str
     # The worker's command, less its last argument: the request file.
     command: tuple[str, ...]
+    # The warm parent's command, less its folder and what it is to load.
+    parent_command: tuple[str, ...]
     variables: Mapping[str, str]
     packages: Mapping[str, str]
     # Packages that were not installed from a release, each with its commit where it has one.
@@ -25,6 +27,11 @@ class Environment:
     roots: Mapping[str, str]
     gpu: str = ""
     bridge: str = NO_BRIDGE
+
+    @property
+    def name(self) -> str:
+        subject = self.framework if self.framework in self.packages else "julia"
+        return f"{subject} {self.packages[subject]}"
 
     @cached_property
     def id(self) -> str:

@@ -4,11 +4,11 @@ import ast
 import math
 import operator
 import textwrap
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from adbench.cases.code import parse_python
 from adbench.once.builder import Builder, Value, resolve_index
 from adbench.once.functions import FUNCTIONS
 from adbench.once.program import Node, Program, Refusal, Shape
@@ -47,8 +47,7 @@ def parse(text: str, inputs: Mapping[str, Shape]) -> Program:
     if len(text) > MAX_TEXT_LENGTH:
         raise Refusal(f"longer than the limit of {MAX_TEXT_LENGTH:,} characters")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(textwrap.dedent(text)).body
+        body = parse_python(textwrap.dedent(text)).body
     except SyntaxError as error:
         raise Refusal(f"line {error.lineno or 1}: {error.msg}") from None
     except (RecursionError, MemoryError, ValueError):

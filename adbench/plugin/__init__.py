@@ -9,6 +9,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--adbench-env", action="append", default=[], metavar="SPEC", help="As `run --env`.")
     add("--adbench-results", default="adbench-results", metavar="DIR", help="Where rows go.")
     add("--adbench-resume", action="store_true", help="Skip the jobs that have a row already.")
+    add("--adbench-fresh", action="store_true", help="As `run --fresh`.")
     add("--adbench-shard", metavar="I/N", help="Run only this share of the sweep.")
     add("--adbench-opt-in", action="store_true", help="Run the slow and the GPU variants too.")
     add("--adbench-julia-bridge", choices=["juliacall", "process"], default="juliacall")

@@ -16,6 +16,7 @@ from adbench.errors import HarnessError
 from adbench.execution import execute
 from adbench.job import Job, Options
 from adbench.outcome import Outcome, Verdict
+from adbench.parents import Parents
 from adbench.plugin.orders import ROW_PROPERTY, Orders, pack_row, unpack_case, unpack_spec
 from adbench.runners import runners
 from adbench.runners.protocol import Preparation
@@ -40,6 +41,9 @@ class Collection:
         self._config, self.orders = config, orders
         self.options = Options(opt_in=config.option.adbench_opt_in)
         self.done = dict(orders.done)
+        self.parents = None if config.option.adbench_fresh else Parents()
+        if self.parents:
+            config.add_cleanup(self.parents.close)
         self._environments: dict[PackedTarget, Environment | HarnessError] = {}
 
     @pytest.hookimpl(tryfirst=True)
@@ -63,9 +67,11 @@ class Collection:
         shard = planning.parse_shard(self._config.option.adbench_shard)
         labels = [label for _, label, _ in self.orders.targets]
         marks: set[str] = set()
-        for case in planning.select_shard(self._cases(), shard):
-            for variant in case.variants.values():
-                for number, target in enumerate(self.orders.targets):
+        cases = planning.select_shard(self._cases(), shard)
+        # One environment after another, so that each worker needs few warm parents at once.
+        for number, target in enumerate(self.orders.targets):
+            for case in cases:
+                for variant in case.variants.values():
                     framework, label, path = target
                     if framework not in variant.code:
                         continue
@@ -119,7 +125,7 @@ class JobItem(pytest.Item):
         job = Job(case, variant, environment, collection.options)
         if resuming.is_done(job, collection.done):
             pytest.skip("has a row already")
-        row = execute(job, collection.orders.run_id)
+        row = execute(job, collection.orders.run_id, parents=collection.parents)
         self.user_properties.append((ROW_PROPERTY, pack_row(row)))
 
         summary = one_line(f"{row['outcome']}: {row['message']}".removesuffix(": "))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,7 @@ class EnzymeRunner:
             "enzyme",
             spec.label,
             (*command, "job"),
+            (*command, "parent", sys.executable, str(locations.WORKER / "launch.py")),
             variables,
             bridge=preparation.julia_bridge,
             **vars(found),
@@ -87,6 +89,9 @@ class EnzymeRunner:
 
     def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return {}
+
+    def preload(self, code: str, folder: Path) -> tuple[str, ...]:
+        return ("Enzyme",) if "Enzyme" in code else ()
 
     def lower(self, plan: Plan) -> Source:
         return to_julia(plan)

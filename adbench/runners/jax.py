@@ -1,14 +1,17 @@
 """JAX and Equinox, in a Python environment."""
 
+import ast
 import json
 import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from adbench import locations
+from adbench.cases.code import parse_python
 from adbench.environments.environment import Environment
 from adbench.environments.probe import inherited_variables, probe
 from adbench.environments.spec import Spec
@@ -16,6 +19,9 @@ from adbench.once.lowering import Source
 from adbench.once.plan import Plan
 from adbench.once.to_jax import to_jax
 from adbench.runners.protocol import Check, Preparation
+
+# Importing one of these sets nothing that a later import reads.
+_INERT = sys.stdlib_module_names | {"equinox", "jax", "jaxlib", "numpy", "scipy"}
 
 
 class JaxRunner:
@@ -44,10 +50,22 @@ class JaxRunner:
             "PYTHONUTF8": "1",
         }
         found = probe([*launch, "jax_probe"], variables, "JAX does not start in this Python:")
-        return Environment("jax", spec.label, (*launch, "jax_job"), variables, **vars(found))
+        return Environment(
+            "jax",
+            spec.label,
+            (*launch, "jax_job"),
+            (*launch, "jax_parent"),
+            variables,
+            **vars(found),
+        )
 
     def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return {} if gpu else {"JAX_PLATFORMS": "cpu"}
+
+    def preload(self, code: str, folder: Path) -> tuple[str, ...]:
+        imported = set() if _shadows_a_package(folder) else _leading_imports(code)
+        # Equinox imports JAX.
+        return tuple(name for name in ("equinox", "jax") if name in imported)[:1]
 
     def lower(self, plan: Plan) -> Source:
         return to_jax(plan)
@@ -69,6 +87,31 @@ class JaxRunner:
                     f"uv will try to download it. Failing that, put python{version} on PATH: "
                     f"micromamba create -p DIR -c conda-forge python={version}",
                 )
+
+
+def _leading_imports(code: str) -> set[str]:
+    """The packages imported before the first statement that might set a variable for them."""
+    found: set[str] = set()
+    for statement in parse_python(code).body:
+        match statement:
+            case ast.Expr(ast.Constant()):
+                continue
+            case ast.Import(aliases):
+                names = {alias.name.partition(".")[0] for alias in aliases}
+            case ast.ImportFrom(str(module), _, 0):
+                names = {module.partition(".")[0]}
+            case _:
+                break
+        if not names <= _INERT:
+            break
+        found |= names
+    return found
+
+
+@lru_cache(64)
+def _shadows_a_package(folder: Path) -> bool:
+    """A script in a checkout of JAX imports that checkout."""
+    return any(entry.name.removesuffix(".py") in _INERT for entry in folder.iterdir())
 
 
 def _python_at(path: Path) -> Path | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from adbench.environments.environment import Environment
@@ -40,6 +41,9 @@ class Runner(Protocol):
 
     def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
         """Environment variables that choose the device."""
+
+    def preload(self, code: str, folder: Path) -> tuple[str, ...]:
+        """What a warm parent may load ahead of this code, which lies in `folder`."""
 
     def lower(self, plan: Plan) -> Source:
         """A written-once computation, as this framework's code. Raises `Lacking`."""

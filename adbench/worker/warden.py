@@ -15,23 +15,45 @@ import select
 import signal
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(*command: str) -> None:
+    fork_worker()
+    try:
+        # An ignored signal stays ignored across exec, so under nohup a case would act otherwise.
+        for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE:
+            signal.signal(number, signal.SIG_DFL)
+        os.execv(command[0], command)
+    except OSError as error:
+        print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr, flush=True)
+    finally:
+        os._exit(127)
+
+
+def fork_worker() -> None:
+    """Returns only in the worker. This process stays behind as its warden."""
     # Orphans become our children, whatever process group or session they have moved to.
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if worker := os.fork():
+        watch(worker)
+    os.setsid()
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    os.dup2(2, 1)
+
+
+def watch(worker: int) -> NoReturn:
     child_ended, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-
-    worker = os.fork()
-    if worker == 0:
-        _become(command)
     status = _wait(worker, child_ended)
     _kill_all(worker)
 
@@ -43,27 +65,12 @@ def main(*command: str) -> None:
     }
     with contextlib.suppress(BrokenPipeError):
         os.write(1, json.dumps(report).encode())
+    os._exit(0)
 
 
 def _prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
-
-
-def _become(command: tuple[str, ...]) -> None:
-    try:
-        os.setsid()
-        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
-        # An ignored signal stays ignored across exec, so under nohup a case would act otherwise.
-        for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE:
-            signal.signal(number, signal.SIG_DFL)
-        os.execv(command[0], command)
-    except OSError as error:
-        print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr, flush=True)
-    finally:
-        os._exit(127)
 
 
 def _wait(worker: int, child_ended: int) -> int | None:

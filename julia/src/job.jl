@@ -2,11 +2,7 @@
 
 function run_job(request::Dict{String,Any})::Int
     channel = request["channel"]::String
-    # Compiling Enzyme is start-up, so it is done before the case's clock starts.
-    if request["warm_up"] && has_enzyme()
-        load_enzyme()
-        Base.invokelatest(warm_up)
-    end
+    request["warm_up"] && start_enzyme()
     try
         send(channel, "phase"; name = "load")
         run = load_case(request["kind"], request["path"], request["code"])

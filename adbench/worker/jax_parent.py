@@ -1,0 +1,93 @@
+"""A warm parent: it imports what its jobs would import first, and forks once for each job.
+
+It stops short of starting XLA, whose threads no fork would inherit, and which reads XLA_FLAGS.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import ctypes
+import gc
+import importlib
+import json
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+from . import jax_job, warden
+
+_BACKENDS = "jax._src.xla_bridge"
+
+
+def main(home: str, *modules: str) -> None:
+    began = time.monotonic()
+    bare, inherited = {*sys.modules, _BACKENDS}, dict[str, int]()
+    # Registered first, so that it runs after the exit handlers of JAX and of the case.
+    atexit.register(_leave_standing, inherited)
+    for name in modules:
+        importlib.import_module(name)
+    if modules:
+        # JAX imports this in its first compilation.
+        with contextlib.suppress(ImportError):
+            importlib.import_module("jaxlib.mlir.dialects.mhlo")
+    inherited.update((name, _size(name)) for name in sys.modules.keys() - bare)
+    bridge = sys.modules.get(_BACKENDS)
+    if threading.active_count() > 1 or getattr(bridge, "_backends", None):
+        sys.exit("these imports start threads, so this process cannot be forked")
+    # Or each child, as it exits, would search the parent's heap and so copy every page of it.
+    gc.freeze()
+    folder = _serve(Path(home), time.monotonic() - began)
+
+    os.chdir(folder / "work")
+    os.environ.update(PWD=str(folder / "work"), TMPDIR=str(folder / "tmp"))
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = None
+    if generator := sys.modules.get("numpy.random"):
+        generator.seed()
+    jax_job.main(str(folder / "request"))
+
+
+def _size(module: str) -> int:
+    return len(getattr(sys.modules.get(module), "__dict__", ()))
+
+
+def _leave_standing(inherited: dict[str, int]) -> None:
+    """Keep the exiting interpreter from taking the parent's modules apart, page by copied page.
+
+    The rest of the exit is real: the case's objects, any module that it added to, XLA's
+    backends and the C++ destructors all go, so a crash there is seen.
+    """
+    untouched = [sys.modules.pop(n, None) for n, size in inherited.items() if _size(n) == size]
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(untouched))
+
+
+def _serve(home: Path, spared_s: float) -> Path:
+    """Returns only in a worker, with its job's folder."""
+    with (home / "orders").open("rb") as orders, (home / "replies").open("wb", 0) as replies:
+        replies.write(json.dumps(spared_s).encode() + b"\n")
+        for order in orders:
+            folder = Path(os.fsdecode(order.rstrip(b"\n")))
+            pipes = [
+                os.open(folder / "stop", os.O_RDONLY),
+                os.open(folder / "report", os.O_WRONLY),
+                os.open(folder / "log", os.O_WRONLY),
+            ]
+            with contextlib.suppress(ChildProcessError):
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
+            child = os.fork()
+            for number, pipe in enumerate(pipes):
+                if child == 0:
+                    os.dup2(pipe, number)
+                os.close(pipe)
+            if child == 0:
+                break
+            replies.write(b"%d\n" % child)
+        else:
+            sys.exit()
+    os.setsid()
+    warden.fork_worker()
+    return folder
