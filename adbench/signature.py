@@ -75,6 +75,11 @@ def exception_signature(kind: str, message: str, frames: Sequence[Frame]) -> str
     return _join(kind, normalise(message), telling_names(frames))
 
 
+def pattern_for(signature: str) -> str:
+    """For a known failure. Frames are renamed more often than a bug changes, so it omits them."""
+    return re.sub(r"[][(){}.*+?^$|\\]", r"\\\g<0>", signature.partition(" @ ")[0])
+
+
 def _join(cause: str, message: str, names: Sequence[str]) -> str:
     return (
         cause + (f": {message}" if message else "") + (f" @ {' < '.join(names)}" if names else "")

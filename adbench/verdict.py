@@ -25,18 +25,30 @@ def in_range(version: str | None, versions: str) -> bool:
     return SpecifierSet(versions).contains(parsed, prereleases=True)
 
 
+def _applying(known: Iterable[Known], packages: Mapping[str, str]) -> list[Known]:
+    return [
+        failure
+        for failure in known
+        if all(in_range(packages.get(name), versions) for name, versions in failure.when.items())
+    ]
+
+
+def explanation(
+    outcome: str, signature: str | None, known: Iterable[Known], packages: Mapping[str, str]
+) -> Known | None:
+    """The first known failure that this one reproduces."""
+    alike = (f for f in known if f.outcome == outcome and re.search(f.signature, signature or ""))
+    return next(iter(_applying(alike, packages)), None)
+
+
 def judge(
     outcome: str, signature: str | None, known: Iterable[Known], packages: Mapping[str, str]
 ) -> Verdict:
     if outcome in UNDECIDED:
         return Verdict.UNCHECKED
-    applying = [
-        failure
-        for failure in known
-        if all(in_range(packages.get(name), versions) for name, versions in failure.when.items())
-    ]
+    applying = _applying(known, packages)
     if outcome == Outcome.PASS:
         return Verdict.FIXED if any(failure.certain for failure in applying) else Verdict.OK
-    if any(f.outcome == outcome and re.search(f.signature, signature or "") for f in applying):
+    if explanation(outcome, signature, applying, packages):
         return Verdict.REPRODUCED
     return Verdict.CHANGED if applying else Verdict.UNEXPECTED

@@ -5,6 +5,7 @@ from rich.cells import cell_len
 from rows import make_row
 
 from adbench import dataset, terminal
+from adbench.cases.discovery import find_cases
 from adbench.cases.library import Library
 from adbench.reading import Results
 from adbench.report.model import build_report
@@ -80,3 +81,14 @@ def test_a_report_names_a_damaged_file(project):
     dataset.append(project.path / "r", [make_row()])
     output = project.adbench("report", "--results", "r").stdout
     assert "broken.parquet" in output and "1 ok" in output
+
+
+def test_intended_behaviour_is_never_counted_as_failing(project, tmp_path):
+    known = 'known = [{ outcome = "error" }, { outcome = "wrong", label = "Missing rule" }]'
+    (case,) = find_cases([str(project.case("def run(): pass", f'label = "intended"\n{known}'))])
+    same = {"case_hash": case.hash(case.variants["default"], "jax")}
+    outcomes = {"1": "error", "2": "wrong", "3": "crash"}
+    dataset.append(tmp_path, [make_row("sample", o, v, **same) for v, o in outcomes.items()])
+    text = table(build_report(Results(tmp_path), Library([case])))
+    assert "(error)" in text and "jax 1: 0 of 1 (1 more as intended)" in text
+    assert "jax 2: 1 of 1 (1 missing rule)" in text and "jax 3: 1 of 1 (1 unlabelled)" in text

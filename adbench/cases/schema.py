@@ -12,7 +12,9 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Slack = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
-LABELS = ("defect", "missing_rule", "accuracy_loss", "intended")
+INTENDED = "intended"
+# The gravest first.
+LABELS = ("defect", "missing_rule", "accuracy_loss", INTENDED)
 Label = Annotated[str, AfterValidator(values.one_of(LABELS))]
 
 

@@ -13,6 +13,7 @@ from adbench.bisection import Edge, Trial, find_edge
 from adbench.cases import library
 from adbench.cases.case import DEFAULT_VARIANT
 from adbench.cases.discovery import find_variant
+from adbench.cases.writing import known_block
 from adbench.environments import index
 from adbench.environments.spec import parse_pins, parse_specs
 from adbench.errors import HarnessError, UsageError
@@ -21,6 +22,7 @@ from adbench.job import Job, Options
 from adbench.outcome import UNDECIDED, Outcome
 from adbench.runners import runners
 from adbench.runners.protocol import Preparation
+from adbench.signature import pattern_for
 from adbench.sweep import new_run_id
 
 
@@ -99,17 +101,12 @@ def known_blocks(edge: Edge, package: str, variant: str) -> Iterator[str]:
         near = newest if newest is edge.before else oldest
         if near.outcome == Outcome.PASS:
             continue
-        # Frames are renamed more often than a bug changes, so the pattern leaves them out.
-        causes = {(t.outcome, (t.signature or "").partition(" @ ")[0]) for t in (oldest, newest)}
+        causes = {(t.outcome, pattern_for(t.signature or "")) for t in (oldest, newest)}
         span = f">={oldest.version},<={newest.version}"
         span = span if len(causes) == 1 and oldest is not newest else f"=={near.version}"
-        pattern = re.sub(
-            r"[][(){}.*+?^$|\\]", r"\\\g<0>", (near.signature or "").partition(" @ ")[0]
-        )
-        yield (
-            f'[[{table}]]\nwhen = {{ {package} = "{span}" }}\noutcome = "{near.outcome}"\n'
-            f"signature = {_quoted(pattern)}\n"
-        )
+        pattern = pattern_for(near.signature or "")
+        known = {"when": {package: span}, "outcome": near.outcome, "signature": pattern}
+        yield known_block(known, table)
 
 
 def _quoted(text: str) -> str:

@@ -1,6 +1,5 @@
 """The report as one page, which needs nothing else to work."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,9 +10,9 @@ import numpy as np
 from adbench import __version__
 from adbench.cases.case import Case
 from adbench.once.lowering import Lacking
-from adbench.outcome import FAILURES, SURPRISES, UNDECIDED, Outcome
-from adbench.report import notes, plots
-from adbench.report.model import Cell, Column, Report
+from adbench.outcome import SURPRISES, Outcome
+from adbench.report import notes, plots, scores
+from adbench.report.model import Cell, Report
 from adbench.report.values import side_by_side
 from adbench.row import Row
 from adbench.runners import runners
@@ -55,7 +54,8 @@ def as_html(report: Report) -> str:
         plots_of=lambda cells: plots.plots_of(cells, rows),
         frame=plots,
         values=side_by_side(report),
-        failing=_failing_cases(report),
+        scores=scores.scores(report),
+        caveat=scores.CAVEAT,
         notes=notes,
         SURPRISES=SURPRISES,
     )
@@ -65,15 +65,6 @@ def _clipped(text: str) -> str:
     if len(text) > _TEXT_LENGTH:
         text = f"{text[: _TEXT_LENGTH // 2]}\n[...]\n{text[-_TEXT_LENGTH // 2 :]}"
     return printable(text)
-
-
-def _failing_cases(report: Report) -> dict[Column, tuple[int, int]]:
-    """For each environment: the cases with a variant that fails, and the cases that ran."""
-    decided = [cell for cell in report.cells if cell.outcome not in UNDECIDED]
-    ran = Counter(column for column, _ in {(c.column, c.key[0]) for c in decided})
-    failing = {(c.column, c.key[0]) for c in decided if c.outcome in FAILURES}
-    failed = Counter(column for column, _ in failing)
-    return {column: (failed[column], ran[column]) for column in report.columns}
 
 
 def _sections(report: Report) -> Iterator[Section]:

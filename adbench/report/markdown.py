@@ -10,6 +10,7 @@ from adbench.terminal import one_line
 
 # GitHub takes 65,536 characters, and whoever posts this may want to add some.
 MAX_COMMENT_BYTES = 60_000
+_LEGEND = "A failure that is not in bold is known, and was reproduced. One in brackets is intended."
 
 
 def escape(text: str) -> str:
@@ -54,9 +55,7 @@ def as_markdown(report: Report) -> str:
         for cells in report.matrix(framework).values():
             name = escape(next(iter(cells.values())).name)
             lines.append(_line([name, *(_text(cells.get(column)) for column in columns)]))
-    return within_comment(
-        [*lines, "", "A failure that is not in bold is known, and was reproduced."]
-    )
+    return within_comment([*lines, "", _LEGEND])
 
 
 def _line(texts: Iterable[str]) -> str:

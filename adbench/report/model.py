@@ -9,11 +9,12 @@ from packaging.version import InvalidVersion, Version
 
 from adbench.cases.case import DEFAULT_VARIANT
 from adbench.cases.library import Library
+from adbench.cases.schema import INTENDED
 from adbench.outcome import SURPRISES, UNDECIDED, Outcome, Verdict
 from adbench.reading import Positions, Results
 from adbench.row import SCHEMA, Row
 from adbench.series import latest_series
-from adbench.verdict import judge
+from adbench.verdict import explanation, judge
 
 _SURPRISE_ORDER = {verdict.value: rank for rank, verdict in enumerate(Verdict)}
 _BULKY = {"packages", "log", "value", "reference", "points"}
@@ -55,6 +56,8 @@ class Cell:
     alike: int
     # The case is at hand, and is no longer the one that ran.
     outdated: bool
+    # What kind of failure this is, if it is a known one and its case says.
+    label: str | None = None
 
     @property
     def key(self) -> tuple[str, str]:
@@ -70,7 +73,8 @@ class Cell:
 
     @property
     def summary(self) -> str:
-        return self.outcome + (f" {self.alike} of {self.attempts}" if self.flaky else "")
+        outcome = f"({self.outcome})" if self.label == INTENDED else self.outcome
+        return outcome + (f" {self.alike} of {self.attempts}" if self.flaky else "")
 
     @property
     def flaky(self) -> bool:
@@ -173,12 +177,18 @@ def _cell(column: Column, attempts: Mapping[int, Row], library: Library) -> Cell
 
     position = min(attempts, key=telling)
     outcomes = Counter(row["outcome"] for row in attempts.values())
+    row, label = attempts[position], None
+    if match and (
+        known := explanation(row["outcome"], row["signature"], match[1].known, column.packages)
+    ):
+        label = known.label or match[0].label
     return Cell(
         column,
-        attempts[position],
+        row,
         position,
         Verdict.FLAKY if len(outcomes.keys() - UNDECIDED) > 1 else verdicts[position],
         attempts=len(attempts),
-        alike=outcomes[attempts[position]["outcome"]],
+        alike=outcomes[row["outcome"]],
         outdated=match is None and library.case(first["case_id"]) is not None,
+        label=label,
     )

@@ -11,7 +11,7 @@ from adbench.terminal import printable
 
 _FIELDS = """case_id variant framework framework_version env_id env_spec bridge outcome verdict
 attempts alike signature signature_weak signal phase message wall_s cpu_s peak_rss_bytes cpu_model
-os device case_hash run_id row_id started_at""".split()  # noqa: SIM905
+os device case_hash run_id row_id started_at label""".split()  # noqa: SIM905
 
 
 def record(cell: Cell) -> dict[str, Any]:
@@ -19,6 +19,7 @@ def record(cell: Cell) -> dict[str, Any]:
         "verdict": cell.verdict.value,
         "attempts": cell.attempts,
         "alike": cell.alike,
+        "label": cell.label,
     }
     return {name: facts[name] for name in _FIELDS} | {
         "started_at": cell.row["started_at"].isoformat()

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from adbench.cases.case import DEFAULT_VARIANT
 from adbench.outcome import SURPRISES, Outcome, Verdict
-from adbench.report import notes
+from adbench.report import notes, scores
 from adbench.report.model import Cell, Column, Report
 from adbench.report.values import side_by_side
 from adbench.terminal import STYLES, WIDTH, one_line, paragraph
@@ -32,7 +32,11 @@ def print_report(report: Report, out: Console) -> None:
                 line.rstrip()
                 out.print(line, soft_wrap=True)
     out.print()
-    paragraph(out, "! marks a surprise. A failure without it is known, and was reproduced.")
+    paragraph(
+        out,
+        "! marks a surprise. A failure without it is known, and was reproduced. "
+        "One in brackets is intended behaviour.",
+    )
 
     growing = [
         cell
@@ -60,6 +64,11 @@ def print_report(report: Report, out: Console) -> None:
     for (name, outcome, reason), count in reasons.items():
         paragraph(out, name + (f", in {count} environments" if count > 1 else ""), 2)
         paragraph(out, f"{outcome}: {one_line(reason)}", 4)
+    _heading(out, "Failing cases", True)
+    for column, score in scores.scores(report).items():
+        counts = f"{column.name}: {score.failed} of {score.ran}"
+        paragraph(out, counts + f" ({score.breakdown})" * bool(score.breakdown), 2)
+    paragraph(out, scores.CAVEAT, 2, "dim")
     _heading(out, "Environments", True)
     for column in report.columns:
         paragraph(out, f"{column.name}: {notes.environment_note(report, column)}", 2)

@@ -1,0 +1,97 @@
+"""`adbench repro`."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from adbench import locations, planning, terminal
+from adbench.cases.case import Case, Variant
+from adbench.cases.discovery import find_variant
+from adbench.cases.library import Library
+from adbench.cases.writing import check_output, write_whole
+from adbench.commands.report import results_folder
+from adbench.environments.environment import Environment
+from adbench.errors import HarnessError, UsageError
+from adbench.execution import execute
+from adbench.export.bug_report import bug_report
+from adbench.export.program import pinned
+from adbench.job import Job, Options
+from adbench.outcome import FAILURES, Outcome
+from adbench.reading import Results
+from adbench.report.model import build_report
+from adbench.row import SCHEMA, Row
+from adbench.runners import FRAMEWORK_OF_SUFFIX, runners
+from adbench.runners.protocol import Preparation
+
+
+def repro(
+    argument: str,
+    *,
+    variant_name: str,
+    specs: Sequence[str],
+    output: Path,
+    folder: Path | None,
+    options: Options,
+    julia_bridge: str,
+) -> None:
+    out = terminal.console()
+
+    def say(text: str) -> None:
+        terminal.paragraph(out, text)
+
+    case, variant = find_variant(argument, variant_name)
+    suffixes = [s for s, framework in FRAMEWORK_OF_SUFFIX.items() if framework in variant.code]
+    check_output(output, [*suffixes, ".md"], case)
+    stored = _stored(case, variant, folder)
+    if framework := FRAMEWORK_OF_SUFFIX.get(output.suffix.lower()):
+        variant = replace(variant, code={framework: variant.code[framework]})
+    case = replace(case, variants={variant.name: variant})
+
+    seen: list[tuple[Environment, Row]] = []
+    if specs or any(runners()[name].default_spec() for name in variant.code):
+        for environment in planning.prepare_every([case], specs, Preparation(say, julia_bridge)):
+            seen.append((environment, row := execute(Job(case, variant, environment, options), "")))
+            say(
+                f"{environment.name}: {row['outcome']}"
+                + f": {row['message']}" * bool(row["message"])
+            )
+    rows = [*stored, *(row for _, row in seen)]
+    if not specs and not any(row["outcome"] in FAILURES for _, row in seen):
+        usable = [row for row in reversed(stored) if row["framework"] in variant.code]
+        failing = [row for row in usable if row["outcome"] in FAILURES]
+        for row in (failing or ([] if seen else usable))[:1]:
+            seen = [(_environment_of(row), row)]
+            say(f"Pinning {seen[0][0].name}, for which a stored row says {row['outcome']}.")
+    if not seen:
+        raise UsageError("no environment for this case is set up; name one with --env")
+    environment, row = min(
+        seen,
+        key=lambda pair: (pair[1]["outcome"] not in FAILURES, pair[1]["outcome"] != Outcome.PASS),
+    )
+    if row["outcome"] in (Outcome.BROKEN, Outcome.SKIPPED):
+        raise HarnessError(f"the case did not run on {environment.name}, so nothing was written")
+
+    job = Job(case, variant, environment, options)
+    script = pinned(job, row)
+    write_whole(output, script if framework else bug_report(job, row, script, rows))
+    say(f"Wrote {output}.")
+    if row["outcome"] not in FAILURES:
+        say(f"It does not fail on {environment.name}; name a release on which it does with --env.")
+
+
+def _stored(case: Case, variant: Variant, folder: Path | None) -> list[Row]:
+    """This variant's latest row in each environment, oldest release first."""
+    usual = [locations.PUBLISHED_RESULTS, locations.DEFAULT_RESULTS]
+    results = Results(*([results_folder(folder)] if folder else usual))
+    among = results.where("case_hash", [case.hash(variant, name) for name in variant.code])
+    cells = build_report(results, Library([case]), among).cells
+    positions = [cell.position for cell in cells if cell.key == (case.id, variant.name)]
+    rows = results.fetch(positions, SCHEMA.names)
+    return [rows[position] for position in positions if position in rows]
+
+
+def _environment_of(row: Row) -> Environment:
+    """Enough of it to describe and pin, though not to run."""
+    local_builds = json.loads(row["extra"]).get("local_builds", {})
+    return Environment(row["framework"], "", (), (), {}, row["packages"], local_builds, {})

@@ -1,0 +1,1 @@
+"""Shrink a failing script or computation while it fails in the same way."""
