@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from adbench import locations
 from adbench.cases.case import Variant
@@ -30,21 +31,21 @@ def lookalikes(row: Row) -> Iterator[str]:
     alike = {r["case_id"]: r["variant"] for r in stored if r["signature"] == signature}
     for case in corpus_outline() if len(alike) <= _MOST_ALIKE else ():
         if variant := case.variants.get(alike.get(case.id, "")):
-            yield f"This looks like {case.id}, {_fate(variant)}: {case.source}"
+            yield f"This looks like {case.id}, {_fate(variant, row)}: {case.source}"
 
 
-def _fate(variant: Variant) -> str:
+def _fate(variant: Variant, row: Row) -> str:
+    """What is known of it in the framework that `row` is from."""
+    names = row["packages"].keys()
+    certain = [known for known in variant.known if known.certain and known.when.keys() <= names]
     ends = [
-        (name, clause.version)
-        for known in variant.known
-        if known.certain
+        (Version(clause.version), name)
+        for known in certain
         for name, span in known.when.items()
         for clause in SpecifierSet(span)
         if clause.operator == "<"
     ]
-    if ends and len(ends) == sum(known.certain for known in variant.known):
-        return "fixed in {} {}".format(*ends[-1])
-    seen = [n + span for known in variant.known if known.certain for n, span in known.when.items()]
-    return (
-        f"known on {' and '.join(dict.fromkeys(seen))}" if seen else "which fails on some machines"
-    )
+    if certain and len(ends) == len(certain):
+        return "fixed in {1} {0}".format(*max(ends))
+    seen = " and ".join(dict.fromkeys(known.versions for known in certain))
+    return f"known on {seen}" if seen else "which fails on some machines"

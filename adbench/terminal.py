@@ -1,6 +1,8 @@
 """Text on a terminal: 80 columns wide, and never interpreted."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import IO
 
 from rich.console import Console
@@ -35,6 +37,10 @@ def one_line(text: str, limit: int = 300) -> str:
 
 def console(file: IO[str] | None = None, *, stderr: bool = False) -> Console:
     return Console(file=file, stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def narrator() -> Callable[[str], None]:
+    return partial(paragraph, console())
 
 
 def paragraph(out: Console, text: str, indent: int = 0, style: str = "") -> None:

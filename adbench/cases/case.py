@@ -36,6 +36,10 @@ class Variant:
     note: str = ""
     once: "WrittenOnce | None" = None
 
+    @property
+    def suffixes(self) -> list[str]:
+        return [code.path.suffix.lower() for code in self.code.values()]
+
 
 @dataclass(frozen=True)
 class Case:

@@ -26,6 +26,12 @@ class Known(Table):
     label: Label | None = None
     note: str = ""
 
+    @property
+    def versions(self) -> str:
+        """As a reader expects them, with each lower bound first."""
+        spans = {name: sorted(span.split(","), reverse=True) for name, span in self.when.items()}
+        return " with ".join(name + ",".join(clauses) for name, clauses in spans.items())
+
 
 class Diagnostic(Table):
     type: Text

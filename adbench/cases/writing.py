@@ -4,13 +4,15 @@ import re
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from adbench.cases.case import Case
+from adbench.cases.case import Case, Variant
 from adbench.errors import HarnessError, UsageError
+from adbench.runners import FRAMEWORK_OF_SUFFIX
 
 
 def case_text(table: Mapping[str, Any]) -> str:
@@ -43,6 +45,13 @@ def check_output(output: Path, suffixes: Sequence[str], case: Case) -> None:
         raise UsageError(f"--output: {output} is part of the case, which is never changed")
     if output.is_dir():
         raise UsageError(f"--output: {output} is a folder; name a file")
+
+
+def narrow_to_output(case: Case, variant: Variant, output: Path) -> tuple[Case, Variant]:
+    """Just this variant and, if `output` is a script, just the framework of its language."""
+    if framework := FRAMEWORK_OF_SUFFIX.get(output.suffix.lower()):
+        variant = replace(variant, code={framework: variant.code[framework]})
+    return replace(case, variants={variant.name: variant}), variant
 
 
 def write_whole(output: Path, text: str) -> None:

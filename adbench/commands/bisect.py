@@ -58,10 +58,7 @@ def bisect(
     }
     dataset.create(folder)
     library.remember(folder, [case])
-    run_id = new_run_id()
-
-    def say(text: str) -> None:
-        terminal.paragraph(out, text)
+    run_id, say = new_run_id(), terminal.narrator()
 
     def attempt(version: str) -> Trial | None:
         try:

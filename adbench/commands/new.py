@@ -17,6 +17,7 @@ from adbench.execution import execute
 from adbench.job import Options
 from adbench.lookalikes import lookalikes
 from adbench.outcome import FAILURES, Outcome
+from adbench.progress import outcome_line
 from adbench.row import Row
 from adbench.runners import FRAMEWORK_OF_SUFFIX
 from adbench.runners.protocol import Preparation
@@ -26,18 +27,16 @@ from adbench.signature import pattern_for
 def new(
     script: Path, output: Path, specs: Sequence[str], limits: Mapping[str, Any], julia_bridge: str
 ) -> None:
-    out = terminal.console()
-
-    def say(text: str) -> None:
-        terminal.paragraph(out, text)
-
+    say = terminal.narrator()
     if script.suffix.lower() not in FRAMEWORK_OF_SUFFIX:
         raise UsageError(f"{script}: not a script; name a .py or .jl file")
+    if not script.name.isprintable():
+        raise UsageError(f"{script}: a case file cannot hold this name; rename the script")
     files = _with_its_modules(script)
     if os.path.lexists(output) and not (output.is_dir() and not any(output.iterdir())):
         raise UsageError(f"{output} exists; name a new folder, so that nothing is overwritten")
     table: dict[str, Any] = {
-        "title": terminal.printable(script.name),
+        "title": script.name,
         "script": script.name,
         "limits": {key: limit for key, limit in limits.items() if limit} or None,
     }
@@ -89,8 +88,7 @@ def _run(folder: Path, specs: Sequence[str], preparation: Preparation) -> list[R
     cases, rows = [load_case_file(folder / CASE_FILE)], []
     for job in planning.plan(cases, planning.prepare_every(cases, specs, preparation), Options()):
         rows.append(row := execute(job, ""))
-        cause = row["signature"] or row["message"]
-        preparation.say(f"{job.environment.name}: {row['outcome']}" + f" ({cause})" * bool(cause))
+        preparation.say(outcome_line(job, row))
     if any(row["outcome"] == Outcome.BROKEN for row in rows):
         raise HarnessError("the script could not be run everywhere, so nothing was written")
     return rows

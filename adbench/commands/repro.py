@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from adbench import locations, planning, terminal
 from adbench.cases.case import Case, Variant
 from adbench.cases.discovery import find_variant
 from adbench.cases.library import Library
-from adbench.cases.writing import check_output, write_whole
+from adbench.cases.writing import check_output, narrow_to_output, write_whole
 from adbench.commands.report import results_folder
 from adbench.environments.environment import Environment
 from adbench.errors import HarnessError, UsageError
@@ -18,10 +17,11 @@ from adbench.export.bug_report import bug_report
 from adbench.export.program import pinned
 from adbench.job import Job, Options
 from adbench.outcome import FAILURES, Outcome
+from adbench.progress import outcome_line
 from adbench.reading import Results
 from adbench.report.model import build_report
 from adbench.row import SCHEMA, Row
-from adbench.runners import FRAMEWORK_OF_SUFFIX, runners
+from adbench.runners import runners
 from adbench.runners.protocol import Preparation
 
 
@@ -35,30 +35,21 @@ def repro(
     options: Options,
     julia_bridge: str,
 ) -> None:
-    out = terminal.console()
-
-    def say(text: str) -> None:
-        terminal.paragraph(out, text)
-
+    say = terminal.narrator()
     case, variant = find_variant(argument, variant_name)
-    suffixes = [s for s, framework in FRAMEWORK_OF_SUFFIX.items() if framework in variant.code]
-    check_output(output, [*suffixes, ".md"], case)
+    check_output(output, [*variant.suffixes, ".md"], case)
     stored = _stored(case, variant, folder)
-    if framework := FRAMEWORK_OF_SUFFIX.get(output.suffix.lower()):
-        variant = replace(variant, code={framework: variant.code[framework]})
-    case = replace(case, variants={variant.name: variant})
+    case, variant = narrow_to_output(case, variant, output)
 
     seen: list[tuple[Environment, Row]] = []
     if specs or any(runners()[name].default_spec() for name in variant.code):
-        for environment in planning.prepare_every([case], specs, Preparation(say, julia_bridge)):
-            seen.append((environment, row := execute(Job(case, variant, environment, options), "")))
-            say(
-                f"{environment.name}: {row['outcome']}"
-                + f": {row['message']}" * bool(row["message"])
-            )
+        environments = planning.prepare_every([case], specs, Preparation(say, julia_bridge))
+        for job in planning.plan([case], environments, options):
+            seen.append((job.environment, row := execute(job, "")))
+            say(outcome_line(job, row))
     rows = [*stored, *(row for _, row in seen)]
     if not specs and not any(row["outcome"] in FAILURES for _, row in seen):
-        usable = [row for row in reversed(stored) if row["framework"] in variant.code]
+        usable = [row for name in variant.code for row in stored[::-1] if row["framework"] == name]
         failing = [row for row in usable if row["outcome"] in FAILURES]
         for row in (failing or ([] if seen else usable))[:1]:
             seen = [(_environment_of(row), row)]
@@ -74,7 +65,9 @@ def repro(
 
     job = Job(case, variant, environment, options)
     script = pinned(job, row)
-    write_whole(output, script if framework else bug_report(job, row, script, rows))
+    write_whole(
+        output, bug_report(job, row, script, rows) if output.suffix.lower() == ".md" else script
+    )
     say(f"Wrote {output}.")
     if row["outcome"] not in FAILURES:
         say(f"It does not fail on {environment.name}; name a release on which it does with --env.")

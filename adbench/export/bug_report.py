@@ -39,7 +39,7 @@ def bug_report(job: Job, row: Row, script: str, seen: Sequence[Row]) -> str:
         row["signature"] and f"Signature:\n\n{_fenced(one_line(row['signature'], 1000), 'text')}",
         excerpt and f"<details><summary>Log</summary>\n\n{_fenced(excerpt, 'text')}\n\n</details>",
         "## Versions",
-        _versions([*seen, row]),
+        _versions([other for other in [*seen, row] if other["framework"] == row["framework"]]),
         _known(job),
         "## Hardware",
         escape(f"{row['cpu_model']}; {row['os']}; device: {row['device']}"),
@@ -76,7 +76,7 @@ def _expected(job: Job, row: Row) -> str:
 
 def _versions(rows: Sequence[Row]) -> str:
     lines = {}
-    for row in sorted(rows, key=lambda r: (r["framework"], version_order(r["framework_version"]))):
+    for row in sorted(rows, key=lambda row: version_order(row["framework_version"])):
         packages = dict(row["packages"])
         others = ", ".join(f"{name} {packages[name]}" for name in _COMPANIONS if name in packages)
         release = f"{row['framework']} {row['framework_version'] or 'absent'}"
@@ -89,8 +89,8 @@ def _versions(rows: Sequence[Row]) -> str:
 
 def _known(job: Job) -> str:
     ranges = [
-        f"{known.outcome} on " + " with ".join(name + span for name, span in known.when.items())
+        f"{known.outcome} on {known.versions}"
         for known in job.variant.known
-        if known.certain and known.when
+        if known.certain and known.when and known.when.keys() <= job.environment.packages.keys()
     ]
     return escape(f"Known: {'; '.join(ranges)}.") if ranges else ""

@@ -68,7 +68,7 @@ class Graph:
             is_wrt = node.op == "name" and node.options["name"] in self.plan.wrt
             if is_wrt or self.varying.intersection(node.operands):
                 self.varying.add(node)
-        self.nodes = [node for node in distinct(self.result) if node.operands and not node.boolean]
+        self.nodes = [node for node in distinct(self.result) if node.operands]
 
     def propose(
         self,
@@ -81,12 +81,16 @@ class Graph:
         """With `result` as the result. `inputs` are differentiated, and `constants` are not."""
         with suppress(Refusal):
             given, wrt, new = dict(self.computation.inputs), list(self.plan.wrt), dict[Node, Node]()
+            cuts = []
             for node in distinct(result):
                 if node in inputs or node in constants:
                     name = next(unused_names("x", given))
                     given[name] = self._value(node)
-                    wrt += [name] * (node in inputs and node in self.varying)
-                    new[node] = Node("name", node.shape, options={"name": name})
+                    wrt += [name] * (node in inputs and node in self.varying and not node.boolean)
+                    # By value, which unlike text stays as it is when other parts are cut.
+                    cuts.append((node.op, given[name]))
+                    held = Node("name", node.shape, options={"name": name})
+                    new[node] = Builder().apply("Gt", [held, 0.5]) if node.boolean else held
                 elif node in swaps:
                     new[node] = new[swaps[node]]
                 else:
@@ -94,8 +98,6 @@ class Graph:
             top = new[result]
             if top.shape and "grad" in self.computation.transform:
                 top = Builder().call("sum", [top], {})
-            # By values, which unlike text stay as they are when other parts are cut.
-            cuts = [(n.op, given[new[n].options["name"]]) for n in (*inputs, *constants)]
             edit = repr(
                 [
                     result is self.result or to_language(result),

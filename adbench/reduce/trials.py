@@ -57,7 +57,7 @@ def error_of(row: Row) -> float:
 class Trials:
     def __init__(self, parents: Parents, workers: int) -> None:
         self._parents: Parents | None = parents
-        self._workers = workers
+        self.workers = workers
         # Environments in which the original passes, and so must everything made from it.
         self.controls: list[Environment] = []
         self.failure: Failure | None = None
@@ -92,7 +92,7 @@ class Trials:
 
     def _sample(self, job: Job, count: int) -> list[Row]:
         rows: list[Row] = []
-        sweep([job] * count, self._workers, lambda job, cancel: rows.append(self._try(job, cancel)))
+        sweep([job] * count, self.workers, lambda job, cancel: rows.append(self._try(job, cancel)))
         return rows
 
     def _try(self, job: Job, cancel: threading.Event | None) -> Row:
