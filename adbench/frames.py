@@ -20,11 +20,12 @@ _RUNTIME_FILE = re.compile(
     | ^(\./)?([\w-]+/)*[\w-]+\.jl$ | /julia/base/ | /Test/src/  # Julia's Base and Test
     | /lib(c|pthread|julia[\w-]*|python[\d.]*|ffi|stdc\+\+|gcc_s)[.-][^/]*$ | /sys\.(so|dylib)$
     | /src/[\w/-]+\.[ch]$ | /(bin/(python[\d.]*|julia)|_ctypes[^/]*)$
+    | (^|/)(Objects|Python|Modules|Include)/[\w/]+\.[ch]$        # CPython's own source
     | PythonCall | juliacall""",
     re.X,
 )
 _RUNTIME_FUNCTION = re.compile(
-    r"_?i?jl_|_?Py[A-Z_]|(macro expansion|top-level scope)$"
+    r"_?i?jl_|_?Py[A-Z_]|\w*llvm_unreachable|(macro expansion|top-level scope)$"
     # The way into any code that Enzyme has generated.
     r"|(enzyme_call|(CombinedAdjoint|Adjoint|ForwardMode|AugmentedForward)Thunk|autodiff|gradient)$"
 )

@@ -62,16 +62,19 @@ def death_signature(cause: str, log: str) -> tuple[str, bool]:
 
     A failed check names a bug by itself. Frames would only split it, since releases run the
     same compiler pass on different threads. A C assertion is often in a helper that many
-    callers share, so it keeps its frames.
+    callers share, and LLVM's UNREACHABLE says only where it is, so those keep their frames.
     """
     words = normalise(last_words(log))
-    names = [] if words and not words.startswith("Assertion") else telling_names(crash_frames(log))
+    keeps_frames = not words or words.startswith(("Assertion", "UNREACHABLE"))
+    names = telling_names(crash_frames(log)) if keeps_frames else []
     return _join(cause, words, names), not (words or names)
 
 
 def exception_signature(kind: str, message: str, frames: Sequence[Frame]) -> str:
     # JAX renamed this class in 0.4.34, and both names are in use.
     kind = "JaxRuntimeError" if kind == "XlaRuntimeError" else kind
+    # Enzyme starts many messages with this line, and gives the cause on the next.
+    message = message.replace("Enzyme execution failed.\n", "Enzyme execution failed. ", 1)
     return _join(kind, normalise(message), telling_names(frames))
 
 

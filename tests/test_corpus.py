@@ -1,4 +1,4 @@
-"""The founding failures, on real releases."""
+"""The corpus, its published rows, and the founding failures on real releases."""
 
 import json
 import re
@@ -8,24 +8,58 @@ import pytest
 from adbench import locations, machine
 from adbench.cases.discovery import find_cases
 from adbench.cases.library import Library
+from adbench.environments.spec import LADDER
+from adbench.outcome import FAILURES
 from adbench.reading import Results
 from adbench.report.model import build_report
 
 
-def test_every_corpus_case_is_well_named_and_has_a_source():
-    cases = find_cases([])
-    assert len(cases) >= 5
+@pytest.fixture(scope="module")
+def cases():
+    return find_cases([])
+
+
+@pytest.fixture(scope="module")
+def published(cases):
+    return build_report(Results(locations.PUBLISHED_RESULTS), Library(cases))
+
+
+def test_every_case_reads_like_a_bug_report(cases):
     for case in cases:
         number = re.fullmatch(r"[a-z]+-(\d+)-[a-z0-9-]+", case.id)[1]
         assert case.source.startswith("https://") and case.source.endswith(f"/{number}")
+        assert case.label and case.variants["default"].note, case.id
+        assert any(variant.known for variant in case.variants.values()), case.id
+        assert any(v.note.startswith("Control") for v in case.variants.values()), case.id
+    assert len({case.source for case in cases}) == len(cases) >= 100
 
 
-def test_the_published_rows_agree_with_the_cases_as_they_stand():
-    cases = find_cases([])
-    report = build_report(Results(locations.PUBLISHED_RESULTS), Library(cases))
-    assert {cell.key for cell in report.cells} == {(c.id, v) for c in cases for v in c.variants}
-    assert [cell.name for cell in report.cells if cell.outdated or cell.outcome == "broken"] == []
-    assert (report.surprises, report.results.faults) == ([], [])
+def test_the_published_rows_agree_with_the_cases_as_they_stand(cases, published):
+    assert [cell.name for cell in published.cells if cell.outdated] == []
+    assert [cell.name for cell in published.surprises if not cell.flaky] == []
+    assert published.results.faults == []
+    rows = published.results.fetch(published.results.positions, ["outcome", "verdict"]).values()
+    assert {row["verdict"] for row in rows} == {"ok", "reproduced", "unchecked"}
+    assert "broken" not in {row["outcome"] for row in rows}
+    assert sum(f.stat().st_size for f in locations.PUBLISHED_RESULTS.iterdir()) < 10**7
+
+
+def test_every_case_has_been_seen_to_fail_and_to_pass(cases, published):
+    failed = {c.key[0] for c in published.cells if c.outcome in FAILURES and c.key[1] == "default"}
+    passed = {c.key[0] for c in published.cells if c.outcome == "pass" and c.key[1] != "default"}
+    # Reported on a GPU, and no row is from one.
+    assert failed | {"jax-23854-map-callback"} == passed == {case.id for case in cases}
+
+
+def test_every_jax_variant_has_a_row_on_each_release_of_the_ladder(cases, published):
+    wanted = {
+        (case.id, variant.name, spec)
+        for case in cases
+        for variant in case.variants.values()
+        for spec in LADDER
+        if "jax" in variant.code
+    }
+    assert wanted - {(*cell.key, cell.column.env_spec) for cell in published.cells} == set()
 
 
 @pytest.mark.index

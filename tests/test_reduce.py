@@ -163,7 +163,8 @@ def test_a_wrong_derivative_comes_down_to_the_operation_that_caused_it(project, 
     small, out = reduced(project, COMPUTATION, name="big.toml")
     assert "From 40 operations to 1" in out
     computation = tomllib.loads(small)["computation"]
-    assert computation["function"] == "expm1(x1)" and computation["inputs"] == {"x1": -40.0}
+    ((name, value),) = computation["inputs"].items()
+    assert (computation["function"], value) == (f"expm1({name})", -40.0)
     assert run_job(project.path / "small.toml", jax_env)["outcome"] == "wrong"
 
 

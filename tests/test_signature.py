@@ -47,3 +47,17 @@ def test_what_tells_messages_apart_is_kept():
 
 def test_the_digits_of_a_number_do_not_show():
     assert normalise("got [0.461041038479451, 0.5]") == normalise("got [2.0, 1e-3]") == "got [N]"
+
+
+def test_llvms_unreachable_is_told_apart_by_its_frames():
+    log = """UNREACHABLE executed at <path>/Utils.cpp:2570!
+
+[1] signal (6.-6): Aborted
+_ZN4llvm25llvm_unreachable_internalEPKcS1_j at <env>/lib/julia/libLLVM-15jl.so (unknown line)
+_Z20writesToMemoryReadByPK11TypeResults at <path>/libEnzyme.so (unknown line)
+cfunction_call at Objects/methodobject.c:553
+"""
+    assert death_signature("SIGABRT", log) == (
+        "SIGABRT: UNREACHABLE executed at PATH! @ writesToMemoryReadBy",
+        False,
+    )

@@ -55,6 +55,11 @@ def warm(project, jax_env, parents):
         assert sorted(os.listdir("/proc/self/fd")) == ["0", "1", "2", "3"]
         """,
         "import sys; assert 'jax' not in sys.modules",
+        """
+        import gc, jax
+        jax.kept = mine = []
+        assert sorted(map(id, gc.get_referrers(mine))) == sorted([id(vars(jax)), id(globals())])
+        """,
     ],
 )
 def test_a_fork_gives_a_script_what_it_asks_for(warm, code):

@@ -15,7 +15,9 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from . import jax_job, warden
 
@@ -39,6 +41,7 @@ def main(home: str, *modules: str) -> None:
         sys.exit("these imports start threads, so this process cannot be forked")
     # Or each child, as it exits, would search the parent's heap and so copy every page of it.
     gc.freeze()
+    gc.get_objects, gc.get_referrers = _thawing(gc.get_objects), _thawing(gc.get_referrers)
     folder = _serve(Path(home), time.monotonic() - began)
 
     os.chdir(folder / "work")
@@ -48,6 +51,16 @@ def main(home: str, *modules: str) -> None:
     if generator := sys.modules.get("numpy.random"):
         generator.seed()
     jax_job.main(str(folder / "request"))
+
+
+def _thawing(search: Callable[..., Any]) -> Callable[..., Any]:
+    """A search of the heap, such as JAX's for a leaked tracer, would miss frozen objects."""
+
+    def thawed(*arguments: Any, **keywords: Any) -> Any:
+        gc.unfreeze()
+        return search(*arguments, **keywords)
+
+    return thawed
 
 
 def _size(module: str) -> int:
