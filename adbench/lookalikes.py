@@ -32,6 +32,8 @@ def lookalikes(row: Row) -> Iterator[str]:
     for case in corpus_outline() if len(alike) <= _MOST_ALIKE else ():
         if variant := case.variants.get(alike.get(case.id, "")):
             yield f"This looks like {case.id}, {_fate(variant, row)}: {case.source}"
+    if 1 < len(alike) <= _MOST_ALIKE:
+        yield "Those bugs share this signature, so it may be yet another."
 
 
 def _fate(variant: Variant, row: Row) -> str:

@@ -5,7 +5,7 @@ import sys
 import tomllib
 
 import pytest
-from burial import COMPUTATION, JULIA, bury, lines_of
+from burial import COMPUTATION, JULIA, bury, bury_python, lines_of
 from conftest import run_job
 from programs import DERIVATIVES, random_computation
 
@@ -85,6 +85,13 @@ def test_what_may_bear_on_an_assertion_is_never_dropped(suffix, needed, last):
     text = f"other = 1\nprint(other)\n{needed}{last}\n"
     small = smallest(text, suffix, lambda _: True, assertion=last, cautious=True)
     assert small.split() == (needed + last).split()
+
+
+def test_one_edit_frees_a_failure_from_code_that_it_does_not_use():
+    text = bury_python("import os\nx = float(1)\nassert os.abort(x)")
+    first = scripts.Scripts(".py").passes()[0]
+    sizes = [lines_of(p.subject) for p in first(text) if "abort" in p.subject]
+    assert lines_of(text) > 150 and sizes == [3]
 
 
 def test_chains_blocks_and_arguments_are_undone():

@@ -125,9 +125,12 @@ def _use(statement: Node, modules: set[str]) -> Use:
     reads = _names(statement)
     binds = {name for node in _outside_definitions(statement) for name in _bound(node)}
     alters = {name for node in nodes for name in _altered(node, modules)}
+    if statement.type == "for_statement":
+        reads -= _bound(statement) or _bound(statement.named_children[0])
     if definition := _definition(statement):
         shared = {n for node in nodes if node.type == "global_statement" for n in _names(node)}
-        own = {n for node in nodes for n in _bound(node, whole=True)} | _parameters(definition)
+        own = {n for node in nodes for n in _bound(node, whole=True)}
+        own.update(*(_parameters(node) for node in nodes if _is_definition(node)))
         own -= shared
         reads, alters = reads - own, (alters - own) | shared
     opaque = any(node.type in ("using_statement", "wildcard_import") for node in nodes)
@@ -202,7 +205,9 @@ def _altered(node: Node, modules: set[str]) -> set[str]:
     callee, *rest = node.named_children
     if _ONLY_LOOKS.match(text_of(callee)):
         return set()
-    arguments = {name for part in rest for name in _names(part)} - modules
+    called = [n.named_children[0] for part in rest for n in walk(part) if n.type in _CALLS]
+    passed = (name for part in rest for name in variables(part) if name not in called)
+    arguments = set(map(text_of, passed)) - modules
     holder = node.parent.type if node.parent else ""
     if holder == "expression_statement" or (node.type != "call" and holder in _JULIA_BODIES):
         return _root(callee) | arguments
