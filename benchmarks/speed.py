@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
+from uv import find_uv_bin
 
 JAX = """import jax
 import jax.numpy as jnp
@@ -56,6 +57,12 @@ def measure(folder: Path, count: int, sample: int, project: str | None) -> dict[
     adbench = [sys.executable, "-m", "adbench", "run", "--env", project or sys.executable]
     seconds(folder, [*adbench, scripts[0], "--results", "first"])
 
+    # pytest-forked 1.7.5 fails on pytest 9.2, so it gets a pytest of its own, with no other plugin.
+    install = [find_uv_bin(), "pip", "install", "-q", "--compile-bytecode", "--target", "tools"]
+    seconds(folder, [*install, "--python", sys.executable, "pytest==8.4.*", "pytest-forked"])
+    forked = ["env", "PYTHONPATH=tools", sys.executable, "-m", "pytest", "test_all.py"]
+    forked += ["--disable-plugin-autoload", "-p", "pytest_forked", "--forked"]
+
     def fresh(some: list[str]) -> float:
         return seconds(folder, *([*alone, script] for script in some)) * count / sample
 
@@ -64,7 +71,6 @@ def measure(folder: Path, count: int, sample: int, project: str | None) -> dict[
     for workers in "12":
         times[f"adbench -j {workers}"] = seconds(folder, [*adbench, "cases", "-j", workers])
         if workers == "1" and not project:
-            forked = [sys.executable, "-m", "pytest", "--forked", "test_all.py"]
             times["pytest-forked"] = seconds(folder, forked)
     together = [*alone, "-e" if project else "-c", TOGETHER[suffix], *scripts]
     times["no isolation"] = seconds(folder, together)
