@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -19,6 +20,9 @@ from adbench.runners.protocol import Preparation
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell starts a background job with SIGINT ignored, which the tested commands would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 JULIA = shutil.which(os.environ.get("PYTHON_JULIACALL_EXE", "julia"))
 ENZYME_PROJECT = os.environ.get("ADBENCH_TEST_ENZYME")
