@@ -94,6 +94,11 @@ def test_one_edit_frees_a_failure_from_code_that_it_does_not_use():
     assert lines_of(text) > 150 and sizes == [3]
 
 
+def test_a_table_of_numbers_is_not_edited_number_by_number():
+    text = f"boom({[[-n / 7 for n in range(30)]] * 30})\n"
+    assert len([p for edits in scripts.Scripts(".py").passes() for p in edits(text)]) < 10
+
+
 def test_chains_blocks_and_arguments_are_undone():
     text = "a = load(1)\nb = scale(a, 2)\nwith open(b) as f:\n    if f:\n        boom(b, fast=1)\n"
 

@@ -108,7 +108,7 @@ class Scripts:
     def _operands(self, text: str) -> Iterator[Proposal[str]]:
         for node in walk(syntax.parse(text, self.suffix)):
             children = [c for c in node.named_children if c.type != "operator"]
-            if self._guards(node):
+            if self._guards(node) or syntax.is_table(node):
                 continue
             if _COMPOUND.fullmatch(node.type):
                 if "call" in node.type:

@@ -45,6 +45,8 @@ _BINDINGS = {
 }
 _SEVERAL = {"pattern_list", "tuple_pattern", "list_pattern", "open_tuple", "tuple_expression"}
 _CALLS = {"call", "call_expression", "broadcast_call_expression"}
+_TABLE_BYTES = 200
+_NUMBERS = re.compile(rb"[][(),;\s\d.ef+-]+")
 _ONLY_LOOKS = re.compile(r"(print|display|show|.*assert|@test|@show|@info|@printf)")
 
 
@@ -61,7 +63,14 @@ def walk(node: Node) -> Iterator[Node]:
     stack = [node]
     while stack:
         yield (node := stack.pop())
-        stack += reversed(node.named_children)
+        stack += () if is_table(node) else reversed(node.named_children)
+
+
+def is_table(node: Node) -> bool:
+    """A long list of numbers, which is data: an edit for each would never end."""
+    return node.end_byte - node.start_byte > _TABLE_BYTES and bool(
+        _NUMBERS.fullmatch(node.text or b"")
+    )
 
 
 def statements(node: Node, suffix: str) -> list[Node]:
@@ -180,7 +189,7 @@ def _outside_definitions(node: Node) -> Iterator[Node]:
     stack = [node]
     while stack:
         yield (node := stack.pop())
-        stack += () if _is_definition(node) else node.named_children
+        stack += () if _is_definition(node) or is_table(node) else node.named_children
 
 
 def _bound(node: Node, *, whole: bool = False) -> set[str]:
