@@ -24,7 +24,7 @@ from adbench.job import Job, Options
 from adbench.runners import runners
 from adbench.runners.protocol import Preparation
 
-CRASHES = {"jax-40412-*": "jax==0.10.2", "xla-48719-*": "jax==0.8.2", "jax-33348-*": "jax==0.6.2"}
+CRASHES = {"jax-39264-*": "jax==0.10.0", "xla-48719-*": "jax==0.8.2", "jax-33348-*": "jax==0.6.2"}
 
 
 def timed(command: list[str], folder: Path, budget: float) -> float:

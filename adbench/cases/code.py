@@ -5,6 +5,7 @@ import re
 import threading
 import warnings
 from collections.abc import Collection
+from functools import lru_cache
 
 from adbench.cases.case import Code
 from adbench.errors import UsageError
@@ -20,7 +21,9 @@ def check_code(code: Code) -> None:
     if code.path.suffix.lower() == ".py":
         tree = _parse(code)
         defined = _python_run(tree) is not None
-        called = any(isinstance(node, ast.Name) and node.id == "run" for node in ast.walk(tree))
+        called = code.kind == "script" and any(
+            isinstance(node, ast.Name) and node.id == "run" for node in ast.walk(tree)
+        )
     else:
         defined = _JULIA_RUN.search(code.text) is not None
         called = len(re.findall(r"\brun\b", re.sub(r"(?m)^\s*#.*", "", code.text))) > 1
@@ -55,6 +58,7 @@ def parameter_fault(code: Code, given: Collection[str]) -> str | None:
     return None
 
 
+@lru_cache(8)
 def parse_python(text: str) -> ast.Module:
     # Neither the filter on warnings nor Python 3.11's parser is safe across threads.
     with _PARSING, warnings.catch_warnings(action="ignore"):
