@@ -67,11 +67,12 @@ class Scripts:
     def _deletions(self, text: str) -> Iterator[Proposal[str]]:
         """Runs of statements, each with whatever would be left undefined without it."""
         root = syntax.parse(text, self.suffix)
+        variables = syntax.variables(root)
         for block in self._blocks(root):
             uses, length = syntax.uses(block, root), len(block)
             is_top = block[0].parent == root
             # Parameters, and whatever else has a value before the block begins.
-            earlier = (n for n in syntax.variables(root) if n.start_byte < block[0].start_byte)
+            earlier = (n for n in variables if n.start_byte < block[0].start_byte)
             given = set(map(text_of, earlier))
             while length:
                 for start in range(0, len(block), length)[::-1]:
@@ -127,9 +128,10 @@ class Scripts:
     def _inlines(self, text: str) -> Iterator[Proposal[str]]:
         """A variable gives way to its value, if that is a name, or is short and used once."""
         root = syntax.parse(text, self.suffix)
+        variables = syntax.variables(root)
         for node in (node for node in walk(root) if node.type == "assignment"):
             name, *_, value = node.named_children
-            later = [n for n in syntax.variables(root) if n.start_byte > node.end_byte]
+            later = [n for n in variables if n.start_byte > node.end_byte]
             later = [n for n in later if text_of(n) == text_of(name)]
             is_short = len(later) == 1 and len(text_of(value)) <= _SHORT
             if name.type == "identifier" and (value.type == "identifier" or is_short):
@@ -157,12 +159,12 @@ class Scripts:
     def _replace(self, text: str, node: Node, new: str) -> Iterator[Proposal[str]]:
         return self._propose(text, [_edit(node, new)], (text_of(node), new))
 
+    def _is_sound(self, text: str) -> bool:
+        return not syntax.parse(text, self.suffix).has_error
+
     def _propose(self, text: str, edits: Sequence[Edit], name: object) -> Iterator[Proposal[str]]:
         smaller = _edited(text, edits)
-        was_sound = not syntax.parse(text, self.suffix).has_error
-        if self.assertion in smaller and not (
-            was_sound and syntax.parse(smaller, self.suffix).has_error
-        ):
+        if self.assertion in smaller and (self._is_sound(smaller) or not self._is_sound(text)):
             yield Proposal(smaller, repr(name))
 
 

@@ -69,13 +69,12 @@ class Trials:
     def calibrate(self, job: Job, fresh: Row) -> list[Row]:
         """Learn the failure, and how many tries it takes to show. Returns what was sampled."""
         rows = [fresh, *self._sample(job, _SAMPLE)]
+        if not any(failure_of(job, row) for row in rows[1:]):
+            rows += self._sample(job, _PATIENCE - _SAMPLE)
         if failure_of(job, fresh) and not any(failure_of(job, row) for row in rows[1:]):
-            rows += self._sample(job, _PATIENCE - _SAMPLE)
-            if not any(failure_of(job, row) for row in rows[1:]):
-                self._parents, rows = None, [fresh]
-                rows += self._sample(job, _SAMPLE)
-        elif not any(failure_of(job, row) for row in rows):
-            rows += self._sample(job, _PATIENCE - _SAMPLE)
+            # It fails only in a fresh process, so every try must be one.
+            self._parents = None
+            rows = [fresh, *self._sample(job, _SAMPLE)]
         failures = Counter(filter(None, (failure_of(job, row) for row in rows)))
         if failures:
             self.failure = failures.most_common(1)[0][0]
