@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import math
 import signal
 import sys
@@ -359,6 +361,9 @@ def _bytes(memory: str | None) -> int | None:
 
 
 def main() -> None:
+    # Searching imported modules for garbage, again and again, is much of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # So that `kill` ends a sweep as tidily as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,11 +1,13 @@
 """Text on a terminal: 80 columns wide, and never interpreted."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO
 
+from rich.cells import cell_len
 from rich.console import Console
+from rich.segment import Segment, Segments
 from rich.text import Text
 
 from adbench.outcome import Verdict
@@ -44,6 +46,14 @@ def narrator() -> Callable[[str], None]:
 
 
 def paragraph(out: Console, text: str, indent: int = 0, style: str = "") -> None:
-    for line in Text(one_line(text, 1000), style).wrap(out, WIDTH - indent):
-        line.rstrip()
-        out.print(Text(" " * indent) + line, soft_wrap=True)
+    out.print(Segments(wrapped(out, text, indent, style)), end="", soft_wrap=True)
+
+
+def wrapped(out: Console, text: str, indent: int = 0, style: str = "") -> Iterator[Segment]:
+    """A paragraph's lines. Many are quicker printed at once, as `Segments`."""
+    text, width = one_line(text, 1000), WIDTH - indent
+    fits = cell_len(text) <= width
+    for line in [text] if fits else (line.plain for line in Text(text).wrap(out, width)):
+        yield Segment(" " * indent)
+        yield Segment(line.rstrip(), out.get_style(style or "none"))
+        yield Segment.line()

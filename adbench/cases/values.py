@@ -12,12 +12,14 @@ from pydantic import AfterValidator, ByteSize, PlainValidator, TypeAdapter, Vali
 
 from adbench.tomlfile import suggest
 
+_BYTES = TypeAdapter(ByteSize, config={"defer_build": True})
+
 
 def _size(size: object) -> int:
     # pydantic reads a size from the front of the text, so it would take "1,5GB" for 1 byte.
     if re.fullmatch(r"\s*\d*\.?\d+\s*[A-Za-z]*\s*", str(size)):
         with suppress(ValidationError, OverflowError):
-            return int(TypeAdapter(ByteSize).validate_python(size))
+            return int(_BYTES.validate_python(size))
     raise ValueError(f'{size!r} is not a size; write it like "500MB" or "1.5GiB"')
 
 

@@ -1,7 +1,10 @@
 """`adbench list`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.segment import Segment, Segments
 
 from adbench import terminal
 from adbench.cases.case import Case, Variant
@@ -14,15 +17,19 @@ def list_cases(arguments: Sequence[str], form: str) -> None:
         print(json.dumps([_facts(case) for case in cases], indent=2))
         return
     out = terminal.console()
-    for case in cases:
-        terminal.paragraph(out, f"{case.id} ({', '.join(case.frameworks)})", style="bold")
-        terminal.paragraph(out, case.title, 2)
-        if case.source:
-            terminal.paragraph(out, case.source, 2, "dim")
-        for variant in case.variants.values():
-            terminal.paragraph(out, f"{variant.name}: {_expectation(variant)}", 4)
+    lines = (part for case in cases for part in _entry(out, case))
+    out.print(Segments(lines), end="", soft_wrap=True)
     variants = sum(len(case.variants) for case in cases)
     terminal.paragraph(out, f"Cases: {len(cases)}. Variants: {variants}.", style="bold")
+
+
+def _entry(out: Console, case: Case) -> Iterator[Segment]:
+    yield from terminal.wrapped(out, f"{case.id} ({', '.join(case.frameworks)})", style="bold")
+    yield from terminal.wrapped(out, case.title, 2)
+    if case.source:
+        yield from terminal.wrapped(out, case.source, 2, "dim")
+    for variant in case.variants.values():
+        yield from terminal.wrapped(out, f"{variant.name}: {_expectation(variant)}", 4)
 
 
 def _expectation(variant: Variant) -> str:
