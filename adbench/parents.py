@@ -6,15 +6,14 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Self
 
 import psutil
 
 from adbench.job import Job
-from adbench.process_tree import ProcessTree
 from adbench.runners import runners
 from adbench.supervisor import TICK_S, Cancelled, Warden, furnish, readable, start_fresh
 
@@ -44,13 +43,11 @@ class Parent:
         self.spared_s = 0.0
         self.lost = False
 
-    def ready(self, kind: Kind, seconds: float, cancel: threading.Event | None) -> None:
-        """Start it, or wait for the thread that is doing so. Raises `ParentLost`."""
+    def start(self, kind: Kind) -> None:
+        """Unless it has been started. Raises `ParentLost`."""
         command, preload, variables = kind
         with self._lock, self._or_lost():
             if self._warden:
-                if readable([self._warden.reports], 0):
-                    raise ParentLost("the warm parent died")
                 return
             folder = tempfile.TemporaryDirectory(prefix="adbench-", ignore_cleanup_errors=True)
             home = Path(self._held.enter_context(folder)).resolve()
@@ -59,8 +56,18 @@ class Parent:
             self._replies = self._held.enter_context(_new_pipe(home / "replies"))
             started = start_fresh([*command, str(home), *preload], dict(variables), home)
             self._warden = self._held.enter_context(started)
-            self.spared_s = float(self._reply(seconds, cancel))
-            self.rss_bytes = ProcessTree(self._warden.process).memory_bytes()
+
+    def wait(self, seconds: float, cancel: threading.Event | None) -> None:
+        """Until it takes orders. Raises `ParentLost`."""
+        with self._lock, self._or_lost():
+            assert self._warden
+            if readable([self._warden.reports], 0):
+                raise ParentLost("the warm parent died")
+            if not self.rss_bytes:
+                self.spared_s = float(self._reply(seconds, cancel))
+                self.rss_bytes = sum(p.memory_info().rss for p in self._warden.process.children())
+                if not self.rss_bytes:
+                    raise ParentLost("the warm parent died")
 
     @contextmanager
     def fork(self, folder: Path) -> Iterator[Warden]:
@@ -73,7 +80,7 @@ class Parent:
                 ours.callback(os.close, ends[-1])
             with self._lock, self._or_lost():
                 self._orders.write(bytes(folder) + b"\n")
-                # It leaves a warden unreaped until its next order, so the number is still that.
+                # No warden is reaped before the next order, so the number is still its own.
                 process = psutil.Process(int(self._reply(_FORK_S, None)))
             yield Warden(process, stop, *ends)
 
@@ -112,6 +119,15 @@ def _new_pipe(path: Path) -> IO[bytes]:
     return path.open("r+b", buffering=0)
 
 
+def _kind_for(job: Job) -> Kind | None:
+    # On macOS, system libraries abort in a fork that does not exec.
+    if sys.platform != "linux" or not job.may_start_warm:
+        return None
+    runner = runners()[job.environment.framework]
+    preload = runner.preload(job.source.text, job.code.path.resolve().parent)
+    return job.environment.parent_command, preload, tuple(job.variables.items())
+
+
 class Parents:
     """One for each environment, set of variables and set of imports, started on demand."""
 
@@ -133,24 +149,26 @@ class Parents:
             self._current.clear()
             self._retire()
 
+    def foresee(self, jobs: Iterable[Job]) -> None:
+        """Start the sweep's first parent, so that it loads while its environment is probed."""
+        if not self._current and (kind := next(filter(None, map(_kind_for, jobs)), None)):
+            with self._borrowing(kind) as parent, suppress(ParentLost):
+                parent.start(kind)
+
     @contextmanager
     def lend(self, job: Job, cancel: threading.Event | None) -> Iterator[Parent | None]:
         """A living parent for this job, or None if the job must start fresh."""
-        # On macOS, system libraries abort in a fork that does not exec.
-        if sys.platform == "linux" and job.may_start_warm:
-            command, variables = job.environment.parent_command, job.variables
-            runner = runners()[job.environment.framework]
-            preload = runner.preload(job.source.text, job.code.path.resolve().parent)
-            kind = command, preload, tuple(variables.items())
-            while self._failures[kind] < _MOST_FAILURES:
-                with self._borrowing(kind) as parent:
-                    try:
-                        parent.ready(kind, job.bounds.start_s, cancel)
-                    except ParentLost:
-                        continue
-                    self._failures[kind] = 0
-                    yield parent
-                    return
+        kind = _kind_for(job)
+        while kind and self._failures[kind] < _MOST_FAILURES:
+            with self._borrowing(kind) as parent:
+                try:
+                    parent.start(kind)
+                    parent.wait(job.bounds.start_s, cancel)
+                except ParentLost:
+                    continue
+                self._failures[kind] = 0
+                yield parent
+                return
         yield None
 
     @contextmanager

@@ -5,7 +5,7 @@ import re
 import socket
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from adbench import locations
@@ -25,14 +25,18 @@ class Scrubber:
         }
         named = {str(Path.home()): "~", **roots, **ours}
         self._roots = {path.rstrip("/"): name for path, name in named.items() if path.strip("/")}
+
+    @cached_property
+    def _paths(self) -> re.Pattern[str]:
         longest_first = "|".join(map(re.escape, sorted(self._roots, key=len, reverse=True)))
-        self._paths = re.compile(
+        return re.compile(
             rf"(?<![\w>~])(?:(?:{longest_first})(?![\w-]|\.\w)|/(?:home|Users)/[^/\s'\"]+)"
         )
 
     def __call__(self, text: str) -> str:
-        text = self._paths.sub(lambda match: self._roots.get(match[0], "~"), text)
-        text = _local_paths().sub(r"<path>/\1", text)
+        if "/" in text:
+            text = self._paths.sub(lambda match: self._roots.get(match[0], "~"), text)
+            text = _local_paths().sub(r"<path>/\1", text)
         for name, stand_in in _names():
             text = name.sub(stand_in, text)
         # A lone surrogate, as in a file name that is not UTF-8, cannot be stored.

@@ -129,8 +129,9 @@ def watch(
             ended = readable([reports], _GRACE_S)
             report = os.read(reports, 4096) if ended else b""
             tree.kill()
-            with contextlib.suppress(psutil.Error):
-                warden.process.kill()
+            if not report:
+                with contextlib.suppress(psutil.Error):
+                    warden.process.kill()
         os.set_blocking(output, False)
         with contextlib.suppress(BlockingIOError):
             while report and log.read_from(output):

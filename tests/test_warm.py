@@ -2,14 +2,19 @@
 
 import os
 import sys
+import time
+from pathlib import Path
 
 import psutil
 import pytest
 from conftest import make_job
+from interruptions import survivors
 
+from adbench.environments.spec import Spec
 from adbench.execution import execute, first_try
 from adbench.parents import Parents
 from adbench.runners import runners
+from adbench.runners.protocol import Preparation
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="warm starts need Linux")
 
@@ -99,6 +104,22 @@ def test_nothing_passes_from_one_job_to_the_next(warm):
     assert set(first["log"].split()).isdisjoint(second["log"].split())
 
 
+def test_a_warden_carries_nothing_into_its_next_job(warm):
+    heavy = warm("import os; print(os.getppid()); held = b'x' * 2**28; sum(range(10**7))")
+    code = """
+        import os, signal
+        assert signal.getsignal(signal.SIGCHLD) == signal.SIG_DFL and signal.set_wakeup_fd(-1) == -1
+        assert sorted(os.listdir("/proc/self/fd")) == ["0", "1", "2", "3"]
+        print(os.getppid())
+    """
+    later = [warm(code) for _ in range(8)]
+    assert {row["outcome"] for row in later} == {"pass"}
+    wardens = {row["log"] for row in later}
+    assert heavy["log"] in wardens and len(wardens) <= 2
+    assert max(row["peak_rss_bytes"] for row in later) < 2**27 < heavy["peak_rss_bytes"]
+    assert max(row["cpu_s"] for row in later) < heavy["cpu_s"]
+
+
 @pytest.mark.parametrize(
     "code",
     [
@@ -166,6 +187,37 @@ def test_a_parent_that_dies_between_jobs_is_replaced(project, jax_env):
         row = execute(job, "test-run", parents=parents)
     assert (row["outcome"], row["start"]) == ("pass", "warm")
     assert int(row["log"]) != first.pid and not psutil.pid_exists(int(row["log"]))
+
+
+@pytest.mark.parametrize("whom", ["wardens", "workers"])
+def test_no_case_is_blamed_when_what_waits_for_it_is_killed(project, jax_env, whom):
+    code = "import os, psutil; print(psutil.Process(os.getppid()).ppid())"
+    job = make_job(project.write("script.py", code), jax_env)
+    with Parents() as parents:
+        parent = psutil.Process(int(execute(job, "test-run", parents=parents)["log"]))
+        deadline = time.monotonic() + 30
+        while len(parent.children(recursive=True)) < 4:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        wardens = parent.children()
+        idle = wardens if whom == "wardens" else [warden.children()[0] for warden in wardens]
+        for process in idle:
+            process.kill()
+        assert survivors(idle) == []
+        rows = [execute(job, "test-run", parents=parents) for _ in range(4)]
+    assert [row["outcome"] for row in rows] == ["pass"] * 4
+    assert rows[-1]["start"] == "warm"
+
+
+def test_the_parent_started_during_the_probe_is_the_one_that_serves(project):
+    script = project.write("script.py", "import jax, os, psutil; print(psutil.Process().parents())")
+    earlier = set(psutil.Process().children())
+    with Parents() as parents:
+        preparation = Preparation(print, foresee=lambda e: parents.foresee([make_job(script, e)]))
+        environment = runners()["jax"].prepare(Spec("test", path=Path(sys.executable)), preparation)
+        (started,) = set(psutil.Process().children()) - earlier
+        row = execute(make_job(script, environment), "test-run", parents=parents)
+    assert f"pid={started.pid}," in row["log"]
 
 
 def test_repeats_that_disagree_are_counted(project):

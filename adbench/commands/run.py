@@ -12,6 +12,7 @@ from rich.console import Console
 from adbench import dataset, planning, resuming, terminal
 from adbench.cases import library
 from adbench.cases.discovery import find_cases
+from adbench.environments.environment import Environment
 from adbench.errors import HarnessError
 from adbench.execution import execute
 from adbench.job import Job, Options
@@ -80,12 +81,15 @@ def run(
     targets = planning.choose_targets(cases, specs, preparation)
     cases = planning.select_shard(cases, planning.parse_shard(shard))
     dataset.create(folder)
-    environments, faults = planning.prepare_all(targets, preparation)
-    library.remember(folder, cases)
-
-    done = resuming.recorded(Results(folder)) if resume else {}
-    plan = partial(planning.plan, cases, environments, options)
     with Parents() as parents:
+
+        def foresee(environment: Environment) -> None:
+            parents.foresee(() if fresh else planning.plan(cases, [environment], options))
+
+        environments, faults = planning.prepare_all(targets, replace(preparation, foresee=foresee))
+        library.remember(folder, cases)
+        done = resuming.recorded(Results(folder)) if resume else {}
+        plan = partial(planning.plan, cases, environments, options)
         this = _Run(out, folder, workers, None if fresh else parents)
         try:
             this.finish(partial(plan, repeat), done)

@@ -5,7 +5,7 @@ import json
 import platform
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 NO_BRIDGE = "none"
@@ -20,11 +20,11 @@ class Environment:
     # The warm parent's command, less its folder and what it is to load.
     parent_command: tuple[str, ...]
     variables: Mapping[str, str]
-    packages: Mapping[str, str]
+    packages: Mapping[str, str] = field(default_factory=dict)
     # Packages that were not installed from a release, each with its commit where it has one.
-    local_builds: Mapping[str, str]
+    local_builds: Mapping[str, str] = field(default_factory=dict)
     # Folders to keep out of rows, each with the name that stands in for it.
-    roots: Mapping[str, str]
+    roots: Mapping[str, str] = field(default_factory=dict)
     gpu: str = ""
     bridge: str = NO_BRIDGE
 

@@ -74,10 +74,8 @@ class EnzymeRunner:
                 "PYTHON_JULIACALL_STARTUP_FILE": "no",
                 "JULIA_CONDAPKG_BACKEND": "Null",
             }
-            failure = "juliacall cannot load this project (--julia-bridge process needs none):"
-            probe([*command, "probe"], variables, failure)
             found.roots[str(python.parent.parent)] = "<env>"
-        return Environment(
+        environment = Environment(
             "enzyme",
             spec.label,
             (*command, "job"),
@@ -86,6 +84,12 @@ class EnzymeRunner:
             bridge=preparation.julia_bridge,
             **vars(found),
         )
+        # Not before the first probe, which does any precompiling.
+        preparation.foresee(environment)
+        if preparation.julia_bridge == "juliacall":
+            failure = "juliacall cannot load this project (--julia-bridge process needs none):"
+            probe([*command, "probe"], variables, failure)
+        return environment
 
     def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return {}

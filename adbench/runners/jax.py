@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -49,15 +50,11 @@ class JaxRunner:
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "PYTHONUTF8": "1",
         }
+        commands = (*launch, "jax_job"), (*launch, "jax_parent")
+        unprobed = Environment("jax", spec.label, *commands, variables)
+        preparation.foresee(unprobed)
         found = probe([*launch, "jax_probe"], variables, "JAX does not start in this Python:")
-        return Environment(
-            "jax",
-            spec.label,
-            (*launch, "jax_job"),
-            (*launch, "jax_parent"),
-            variables,
-            **vars(found),
-        )
+        return replace(unprobed, **vars(found))
 
     def job_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return {} if gpu else {"JAX_PLATFORMS": "cpu"}

@@ -15,6 +15,8 @@ from adbench.once.plan import Plan
 class Preparation:
     say: Callable[[str], None]
     julia_bridge: str = "juliacall"
+    # Is told of an environment before its last probe, and so perhaps without its packages.
+    foresee: Callable[[Environment], None] = lambda _: None
 
 
 @dataclass(frozen=True)

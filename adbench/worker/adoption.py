@@ -4,4 +4,4 @@ from . import warden
 
 
 def main(worker: str) -> None:
-    warden.watch(int(worker))
+    warden.watch_once(int(worker))

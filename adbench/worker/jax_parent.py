@@ -10,7 +10,6 @@ import contextlib
 import ctypes
 import gc
 import importlib
-import json
 import os
 import sys
 import threading
@@ -19,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import jax_job, warden
+from . import jax_job, wardens
 
 _BACKENDS = "jax._src.xla_bridge"
 
@@ -29,20 +28,23 @@ def main(home: str, *modules: str) -> None:
     bare, inherited = {*sys.modules, _BACKENDS}, dict[str, int]()
     # Registered first, so that it runs after the exit handlers of JAX and of the case.
     atexit.register(_leave_standing, inherited)
+    gc.disable()
     for name in modules:
         importlib.import_module(name)
     if modules:
-        # JAX imports this in its first compilation.
-        with contextlib.suppress(ImportError):
-            importlib.import_module("jaxlib.mlir.dialects.mhlo")
+        # JAX imports these in its first compilation.
+        for name in "mhlo", "builtin":
+            with contextlib.suppress(ImportError):
+                importlib.import_module(f"jaxlib.mlir.dialects.{name}")
     inherited.update((name, _size(name)) for name in sys.modules.keys() - bare)
     bridge = sys.modules.get(_BACKENDS)
     if threading.active_count() > 1 or getattr(bridge, "_backends", None):
         sys.exit("these imports start threads, so this process cannot be forked")
     # Or each child, as it exits, would search the parent's heap and so copy every page of it.
     gc.freeze()
+    gc.enable()
     gc.get_objects, gc.get_referrers = _thawing(gc.get_objects), _thawing(gc.get_referrers)
-    folder = _serve(Path(home), time.monotonic() - began)
+    folder = wardens.serve(Path(home), b"%f\n" % (time.monotonic() - began))
 
     os.chdir(folder / "work")
     os.environ.update(PWD=str(folder / "work"), TMPDIR=str(folder / "tmp"))
@@ -75,32 +77,3 @@ def _leave_standing(inherited: dict[str, int]) -> None:
     """
     untouched = [sys.modules.pop(n, None) for n, size in inherited.items() if _size(n) == size]
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(untouched))
-
-
-def _serve(home: Path, spared_s: float) -> Path:
-    """Returns only in a worker, with its job's folder."""
-    with (home / "orders").open("rb") as orders, (home / "replies").open("wb", 0) as replies:
-        replies.write(json.dumps(spared_s).encode() + b"\n")
-        for order in orders:
-            folder = Path(os.fsdecode(order.rstrip(b"\n")))
-            pipes = [
-                os.open(folder / "stop", os.O_RDONLY),
-                os.open(folder / "report", os.O_WRONLY),
-                os.open(folder / "log", os.O_WRONLY),
-            ]
-            with contextlib.suppress(ChildProcessError):
-                while os.waitpid(-1, os.WNOHANG)[0]:
-                    pass
-            child = os.fork()
-            for number, pipe in enumerate(pipes):
-                if child == 0:
-                    os.dup2(pipe, number)
-                os.close(pipe)
-            if child == 0:
-                break
-            replies.write(b"%d\n" % child)
-        else:
-            sys.exit()
-    os.setsid()
-    warden.fork_worker()
-    return folder

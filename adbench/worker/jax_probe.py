@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import platform
 import sys
@@ -11,16 +12,18 @@ from urllib.parse import unquote, urlparse
 
 
 def main(output: str) -> None:
+    gc.disable()
     import jax
 
     jax.device_put(1.0, jax.devices("cpu")[0]).block_until_ready()
     packages = {"python": platform.python_version()}
     sources, revisions = {}, {}
     for distribution in metadata.distributions():
-        name = distribution.metadata["Name"]
+        headers = distribution.metadata
+        name = headers["Name"]
         if not name or name in packages:
             continue
-        packages[name] = distribution.version
+        packages[name] = headers["Version"]
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
         if "vcs_info" in origin:
             revisions[name] = origin["vcs_info"]["commit_id"]
@@ -37,3 +40,5 @@ def main(output: str) -> None:
         "gpu": next((d.device_kind for d in jax.devices() if d.platform == "gpu"), ""),
     }
     Path(output).write_text(json.dumps(description), encoding="ascii")
+    # Or the exit would search the whole heap, several times.
+    gc.freeze()

@@ -14,15 +14,18 @@ import resource
 import select
 import signal
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
+_LIBC = ctypes.CDLL(None)
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(*command: str) -> None:
-    fork_worker()
+    if worker := fork_worker():
+        watch_once(worker)
     try:
         # An ignored signal stays ignored across exec, so under nohup a case would act otherwise.
         for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE:
@@ -34,66 +37,94 @@ def main(*command: str) -> None:
         os._exit(127)
 
 
-def fork_worker() -> None:
-    """Returns only in the worker. This process stays behind as its warden."""
+def fork_worker() -> int:
+    """Returns as `os.fork` does."""
     # Orphans become our children, whatever process group or session they have moved to.
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if worker := os.fork():
-        watch(worker)
+        return worker
     os.setsid()
     _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     os.close(nothing)
     os.dup2(2, 1)
+    return 0
 
 
-def watch(worker: int) -> NoReturn:
-    child_ended, wakeup = os.pipe()
-    os.set_blocking(wakeup, False)
-    signal.set_wakeup_fd(wakeup)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    status = _wait(worker, child_ended)
-    _kill_all(worker)
+def watch_once(worker: int) -> NoReturn:
+    report = watch(worker, stop=0)
+    with contextlib.suppress(BrokenPipeError):
+        os.write(1, report)
+    os._exit(0)
 
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+
+def watch(worker: int, stop: int) -> bytes:
+    """Wait until the worker ends or `stop` closes, kill all that is left, and give the report."""
+    usages: list[resource.struct_rusage] = []
+    with _child_endings() as child_ended:
+        status = _wait(worker, stop, child_ended, usages)
+    _kill_all(worker, usages)
+    peak = max((usage.ru_maxrss for usage in usages), default=0)
     report = {
         "status": status,
-        "cpu_s": usage.ru_utime + usage.ru_stime,
-        "peak_rss_bytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
+        "cpu_s": sum(usage.ru_utime + usage.ru_stime for usage in usages),
+        "peak_rss_bytes": peak * (1 if sys.platform == "darwin" else 1024),
     }
-    with contextlib.suppress(BrokenPipeError):
-        os.write(1, json.dumps(report).encode())
-    os._exit(0)
+    return json.dumps(report).encode()
 
 
 def _prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+        _LIBC.prctl(option, value, 0, 0, 0)
 
 
-def _wait(worker: int, child_ended: int) -> int | None:
+@contextlib.contextmanager
+def _child_endings() -> Iterator[int]:
+    """A pipe that gets a byte whenever a child ends. No later worker inherits any of this."""
+    ended, wakeup = os.pipe()
+    os.set_blocking(wakeup, False)
+    signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    yield ended
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.set_wakeup_fd(-1)
+    os.close(ended)
+    os.close(wakeup)
+
+
+def _reap(options: int, usages: list[resource.struct_rusage]) -> tuple[int, int]:
+    """Usage is taken child by child, since this process's totals would hold earlier jobs."""
+    pid, status, usage = os.wait4(-1, options)
+    if pid:
+        usages.append(usage)
+    return pid, status
+
+
+def _wait(
+    worker: int, stop: int, child_ended: int, usages: list[resource.struct_rusage]
+) -> int | None:
     """The worker's exit status, negative for a signal, or None if the host gave up first."""
     while True:
-        pid, status = os.waitpid(-1, os.WNOHANG)
+        pid, status = _reap(os.WNOHANG, usages)
         if pid == worker:
             return os.waitstatus_to_exitcode(status)
         if pid == 0:
-            if 0 in select.select([0, child_ended], [], [])[0]:
+            if stop in select.select([stop, child_ended], [], [])[0]:
                 return None
             os.read(child_ended, 4096)
 
 
-def _kill_all(worker: int) -> None:
+def _kill_all(worker: int, usages: list[resource.struct_rusage]) -> None:
     with contextlib.suppress(OSError):
         os.killpg(worker, signal.SIGKILL)
     with contextlib.suppress(ChildProcessError):
         while True:
-            if os.waitpid(-1, os.WNOHANG)[0] == 0:
+            if _reap(os.WNOHANG, usages)[0] == 0:
                 for child in _children():
                     os.kill(child, signal.SIGKILL)
-                os.waitpid(-1, 0)
+                _reap(0, usages)
 
 
 def _children() -> list[int]:
