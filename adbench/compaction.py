@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from adbench import dataset
-from adbench.errors import HarnessError, UsageError
+from adbench.errors import HarnessError
+from adbench.files import check_unused
 from adbench.reading import Results
 from adbench.row import SCHEMA
 
@@ -19,8 +20,7 @@ _GROUP_BYTES = 64 * 2**20
 
 def compact(results: Results, output: Path) -> int:
     """The sources are only read, and `output` appears whole or not at all."""
-    if output.exists() and not (output.is_dir() and not any(output.iterdir())):
-        raise UsageError(f"{output} exists; name a new folder, so that nothing is overwritten")
+    check_unused(output)
     draft = output.absolute().with_name(f".{output.name}.{uuid.uuid4().hex}.tmp")
     try:
         dataset.create(draft)

@@ -1,9 +1,8 @@
 """A results folder: an append-only set of Parquet files."""
 
-import os
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from adbench.errors import HarnessError, UsageError
+from adbench.files import replacing
 from adbench.row import SCHEMA, Row
 
 WRITE_OPTIONS = {"compression": "zstd", "write_page_checksum": True}
@@ -41,18 +41,8 @@ def new_path(folder: Path) -> Path:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[BinaryIO]:
-    """A file that readers see whole or not at all: they all pass over the draft's name."""
-    draft = path.with_name(f".{path.stem}.tmp")
-    try:
-        with writing_to(path.parent):
-            with draft.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.rename(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with writing_to(path.parent), replacing(path) as file:
+        yield file
 
 
 @contextmanager

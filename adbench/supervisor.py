@@ -19,6 +19,7 @@ from typing import IO
 import psutil
 
 from adbench import locations, machine
+from adbench.files import lack_of_room
 from adbench.observation import BoundedLog, Observation
 from adbench.process_tree import ProcessTree
 
@@ -146,4 +147,6 @@ def watch(
         seen.fault = "the process that watched the job was killed"
     if seen.status == -signal.SIGKILL and machine.kernel_oom_kills() > kills:
         seen.fault = "the machine ran out of memory below the job's limit; lower -j or --memory"
+    if seen.status != 0 and (code := lack_of_room(seen.log)):
+        seen.fault = f"the job could not write: {os.strerror(code)}; make room, or set TMPDIR"
     return seen

@@ -107,6 +107,15 @@ def test_a_missing_python_is_named(monkeypatch):
         venv.build_venv(parse_specs(["demo==1"])[0].pins, [], print)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_an_installer_without_room_blames_the_cache():
+    def build(folder):
+        cache.run_installer(["/bin/cp", __file__, "/dev/full"], folder, {}, "Python is missing")
+
+    with pytest.raises(HarnessError, match=r"cannot write to the cache .*: No space left"):
+        cache.build_once("python", "no-room", build, lambda _: False)
+
+
 def test_many_builders_at_once_build_once(tmp_path):
     built = []
 

@@ -2,6 +2,7 @@
 
 import resource
 import signal
+import sys
 import threading
 
 import psutil
@@ -58,6 +59,20 @@ def test_a_row_that_does_not_fit_harms_no_earlier_row(project):
     assert len(list((project.path / "adbench-results").iterdir())) == 1
     project.adbench("run", "cases", "--resume")
     assert sorted(row["case_id"] for row in project.rows()) == ["a", "b"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_worker_with_no_room_for_its_value_blames_no_framework(project):
+    code = """
+        import os
+        def run():
+            os.remove("../events.jsonl")
+            os.symlink("/dev/full", "../events.jsonl")
+            return 1.0
+    """
+    done = project.adbench("run", str(project.case(code, "expected = 1.0")), status=3)
+    assert "No space left on device; make room" in done.stdout
+    assert [(row["outcome"], row["warm_outcome"]) for row in project.rows()] == [("broken",) * 2]
 
 
 def test_two_sweeps_share_a_folder(project):

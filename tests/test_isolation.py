@@ -72,6 +72,8 @@ def test_a_job_starts_in_an_empty_folder_with_empty_stdin_and_no_core_files(scri
         ("import json.no_such_part", "error"),
         ("import sys; sys.exit(77)", "skipped"),
         ("import a_package_that_is_not_installed", "broken"),
+        ("import errno, os; raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))", "broken"),
+        ("print('No space left on device, but no matter')", "pass"),
         ("import os; os.killpg(0, 9)", "crash"),
         ("import os, time; os.kill(os.getppid(), 9); time.sleep(60)", "broken"),
     ],

@@ -1,9 +1,7 @@
 """Write a case file, or a file made from a case, without harming what is there."""
 
 import re
-import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ import tomli_w
 
 from adbench.cases.case import Case, Variant
 from adbench.errors import HarnessError, UsageError
+from adbench.files import replacing
 from adbench.runners import FRAMEWORK_OF_SUFFIX
 
 
@@ -56,13 +55,9 @@ def narrow_to_output(case: Case, variant: Variant, output: Path) -> tuple[Case, 
 
 def write_whole(output: Path, text: str) -> None:
     """So that an interruption leaves the old file or the new one."""
-    draft = output.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text.encode())
-        draft.replace(output)
+        with replacing(output) as file:
+            file.write(text.encode())
     except OSError as error:
         raise HarnessError(f"cannot write {output}: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()

@@ -1,6 +1,5 @@
 """`adbench new`."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -14,6 +13,7 @@ from adbench.cases.loading import CASE_FILE, load_case_file, load_script
 from adbench.cases.writing import case_text
 from adbench.errors import HarnessError, UsageError
 from adbench.execution import execute
+from adbench.files import check_unused
 from adbench.job import Options
 from adbench.lookalikes import lookalikes
 from adbench.outcome import FAILURES, Outcome
@@ -33,8 +33,7 @@ def new(
     if not script.name.isprintable():
         raise UsageError(f"{script}: a case file cannot hold this name; rename the script")
     files = _with_its_modules(script)
-    if os.path.lexists(output) and not (output.is_dir() and not any(output.iterdir())):
-        raise UsageError(f"{output} exists; name a new folder, so that nothing is overwritten")
+    check_unused(output)
     table: dict[str, Any] = {
         "title": script.name,
         "script": script.name,

@@ -1,6 +1,7 @@
 """Build a folder once, and never hand out one that is half made."""
 
 import hashlib
+import os
 import platform
 import re
 import shutil
@@ -14,6 +15,7 @@ from filelock import FileLock
 
 from adbench import locations
 from adbench.errors import HarnessError
+from adbench.files import lack_of_room
 
 
 def build_once(
@@ -65,5 +67,7 @@ def run_installer(
         errors="replace",
     )
     if done.returncode:
+        if code := lack_of_room(done.stderr):
+            raise OSError(code, os.strerror(code))
         raise HarnessError("\n  ".join([failure, *done.stderr.strip().splitlines()[-10:]]))
     return done.stdout

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from packaging.utils import canonicalize_name
 
@@ -40,14 +41,10 @@ def inherited_variables() -> dict[str, str]:
 
 def probe(command: Sequence[str], variables: Mapping[str, str], failure: str) -> Description:
     """Run `command OUTPUT` as a job, and read the description that it writes."""
-    with tempfile.TemporaryDirectory(prefix="adbench-") as folder:
-        output = Path(folder, "description.json")
-        seen = supervise([*command, str(output)], variables, Path(folder), _PROBE_BOUNDS)
-        if seen.status != 0 or not output.exists():
-            lines = seen.log.strip().splitlines()
-            shown = lines if len(lines) <= 10 else [*lines[:5], "...", *lines[-4:]]
-            raise HarnessError("\n  ".join([failure, *shown]))
-        found = json.loads(output.read_bytes())
+    try:
+        found = _describe(command, variables, failure)
+    except OSError as error:
+        raise HarnessError(f"adbench could not probe it: {error}") from None
     commits = {name: _commit(folder) for name, folder in found["sources"].items()}
     local = {**commits, **found["revisions"]}
     roots = dict.fromkeys(found["roots"], "<env>")
@@ -59,6 +56,19 @@ def probe(command: Sequence[str], variables: Mapping[str, str], failure: str) ->
         roots=roots,
         gpu=found["gpu"],
     )
+
+
+def _describe(command: Sequence[str], variables: Mapping[str, str], failure: str) -> Any:
+    with tempfile.TemporaryDirectory(prefix="adbench-") as folder:
+        output = Path(folder, "description.json")
+        seen = supervise([*command, str(output)], variables, Path(folder), _PROBE_BOUNDS)
+        if seen.fault:
+            raise HarnessError(seen.fault)
+        if seen.status != 0 or not output.exists():
+            lines = seen.log.strip().splitlines()
+            shown = lines if len(lines) <= 10 else [*lines[:5], "...", *lines[-4:]]
+            raise HarnessError("\n  ".join([failure, *shown]))
+        return json.loads(output.read_bytes())
 
 
 def _commit(folder: str) -> str:
