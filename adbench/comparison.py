@@ -8,26 +8,51 @@ from adbench.cases.values import flatten, shape_of
 from adbench.observation import Event
 from adbench.outcome import Finding, Outcome
 
-DEFAULT_RTOL = 1e-6
+_DEFAULT_RTOL = 1e-6
 
 
 def compare(value: Event, expected: object, tolerance: Tolerance) -> Finding:
-    shape = list(shape_of(expected))
-    if value["shape"] != shape:
-        message = f"got shape {value['shape']}, expected {shape}"
-        return Finding(Outcome.WRONG, message, "wrong shape")
+    shape = shape_of(expected)
+    if finding := shape_fault(value, shape):
+        return finding
     got, wanted = value["data"], flatten(expected)
     misses = [_miss(g, w, tolerance) for g, w in zip(got, wanted, strict=True)]
     if not any(misses):
         return Finding(Outcome.PASS)
-    lost = [n for n, w in enumerate(wanted) if math.isfinite(w) and not math.isfinite(got[n])]
-    worst = lost[0] if lost else misses.index(max(misses))
+    worst = worst_of(got, wanted, misses)
     message = f"got {got[worst]!r}, expected {wanted[worst]!r}"
     if shape:
         message += f" at {position(worst, shape)}; {sum(map(bool, misses))} of {len(got)} differ"
-    if lost:
+    return mismatch(got[worst], wanted[worst], message)
+
+
+def shape_fault(value: Event, shape: Sequence[int]) -> Finding | None:
+    if value["shape"] == list(shape):
+        return None
+    message = f"got shape {value['shape']}, expected {list(shape)}"
+    return Finding(Outcome.WRONG, message, "wrong shape")
+
+
+def worst_of(got: Sequence[float], wanted: Sequence[float], errors: Sequence[float]) -> int:
+    """The offset of the first element that has lost its finite value, else of the largest error."""
+    lost = (n for n, error in enumerate(errors) if error and _is_lost(got[n], wanted[n]))
+    return next(lost, errors.index(max(errors)))
+
+
+def mismatch(got: float, wanted: float, message: str) -> Finding:
+    if _is_lost(got, wanted):
         return Finding(Outcome.NONFINITE, message, "nonfinite value")
     return Finding(Outcome.WRONG, message, "wrong value")
+
+
+def allowance(wanted: float, tolerance: Tolerance, default_rtol: float = _DEFAULT_RTOL) -> float:
+    """How far a value may lie from one that a case states."""
+    rtol = default_rtol if tolerance.rtol is None else tolerance.rtol
+    return tolerance.atol + rtol * abs(wanted) if math.isfinite(wanted) else 0.0
+
+
+def _is_lost(got: float, wanted: float) -> bool:
+    return math.isfinite(wanted) and not math.isfinite(got)
 
 
 def position(offset: int, shape: Sequence[int]) -> list[int]:
@@ -42,7 +67,6 @@ def _miss(got: float, wanted: float, tolerance: Tolerance) -> float:
     """0 within the tolerance, else the relative error. NaN matches only an expected NaN."""
     if not (math.isfinite(got) and math.isfinite(wanted)):
         return 0.0 if got == wanted or (math.isnan(got) and math.isnan(wanted)) else math.inf
-    rtol = DEFAULT_RTOL if tolerance.rtol is None else tolerance.rtol
-    if abs(got - wanted) <= tolerance.atol + rtol * abs(wanted):
+    if abs(got - wanted) <= allowance(wanted, tolerance):
         return 0.0
     return abs(got - wanted) / abs(wanted) if wanted else math.inf

@@ -55,6 +55,8 @@ def outcome(computation, got):
         # Rounding can explain it, but it has no correct digit.
         ("sin((x + 1e17) - 1e17)", 1.0, 1.0, "inconclusive"),
         ("x * (1e17 + x - 1e17)", 1.0, 1.0, "inconclusive"),
+        ("1e30 * (1 - x / x)", 0.3, 2.8e14, "inconclusive"),
+        ("1e30 * (1 - x / x)", 0.3, 0.0, "pass"),
     ],
 )
 def test_gradients(function, x, got, verdict):

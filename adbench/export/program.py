@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from adbench import locations
 from adbench.cases.code import parse_python, python_imports
 from adbench.cases.values import flatten, shape_of
-from adbench.comparison import DEFAULT_RTOL
+from adbench.comparison import allowance
 from adbench.errors import HarnessError
 from adbench.job import Job
 from adbench.outcome import Outcome
@@ -112,9 +112,8 @@ def _right_answer(job: Job) -> Mapping[str, Any]:
         return {"right": once.right.values, "slack": slack, "shape": once.right.shape}
     if settings.expected is None:
         return {"right": None}
-    right, tolerance = flatten(settings.expected), settings.tolerance
-    rtol = DEFAULT_RTOL if tolerance.rtol is None else tolerance.rtol
-    slack = [tolerance.atol + rtol * abs(x) if math.isfinite(x) else 0.0 for x in right]
+    right = flatten(settings.expected)
+    slack = [allowance(x, settings.tolerance) for x in right]
     return {"right": right, "slack": slack, "shape": shape_of(settings.expected)}
 
 

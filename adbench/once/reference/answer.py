@@ -8,7 +8,7 @@ import numpy as np
 
 from adbench.cases.schema import Tolerance
 from adbench.cases.values import flatten, shape_of
-from adbench.comparison import position
+from adbench.comparison import allowance, mismatch, position, shape_fault, worst_of
 from adbench.observation import Event
 from adbench.once.plan import Plan
 from adbench.once.program import Shape
@@ -55,10 +55,9 @@ def with_expected(
     right: Answer, expected: object, tolerance: Tolerance, dtype: str
 ) -> Answer | str:
     """Fills in what the reference cannot decide, or says where the case contradicts it."""
-    rtol = tolerance.rtol if tolerance.rtol is not None else 1e-6 if dtype == "float64" else 1e-3
     values, slack = list(right.values), list(right.slack)
     for n, stated in enumerate(flatten(expected)):
-        allowed = rtol * abs(stated) + tolerance.atol if math.isfinite(stated) else 0.0
+        allowed = allowance(stated, tolerance, 1e-6 if dtype == "float64" else 1e-3)
         if right.doubts[n]:
             values[n], slack[n] = stated, allowed
         elif not abs(stated - values[n]) <= allowed + slack[n]:
@@ -85,28 +84,20 @@ def excesses(got: Sequence[float], right: Answer) -> list[float]:
 
 def hold_against(value: Event, right: Answer) -> tuple[Finding, int | None]:
     """The finding, and the offset of the worst element."""
-    if tuple(value["shape"]) != right.shape:
-        message = f"got shape {value['shape']}, expected {list(right.shape)}"
-        return Finding(Outcome.WRONG, message, "wrong shape"), None
+    if finding := shape_fault(value, right.shape):
+        return finding, None
     got, wanted = value["data"], right.values
     excess = excesses(got, right)
-    lost = [
-        n for n, e in enumerate(excess) if e and math.isfinite(wanted[n]) > math.isfinite(got[n])
-    ]
-    worst = lost[0] if lost else excess.index(max(excess))
-    message = (
-        f"got {got[worst]!r}, reference {wanted[worst]!r} ± {right.slack[worst]:.2g}"
-        f"{_at(worst, right.shape)}"
-    )
-    if lost:
-        return Finding(Outcome.NONFINITE, message, "nonfinite value"), worst
+    worst = worst_of(got, wanted, excess)
     if excess[worst] > 1:
-        return Finding(Outcome.WRONG, message, "wrong value"), worst
+        message = f"got {got[worst]!r}, reference {wanted[worst]!r} ± {right.slack[worst]:.2g}"
+        return mismatch(got[worst], wanted[worst], message + _at(worst, right.shape)), worst
     if doubt := next(filter(None, right.doubts), None):
         return Finding(Outcome.INCONCLUSIVE, doubt), right.doubts.index(doubt)
-    largest = max(map(abs, wanted))
+    # A result that is all zeros has no scale of its own.
+    largest = max(map(abs, wanted)) or 1.0
     for n, (found, exact) in enumerate(zip(got, wanted, strict=True)):
-        if largest and abs(found - exact) > _NO_DIGITS * largest:
+        if abs(found - exact) > _NO_DIGITS * largest:
             why = f"rounding alone can turn {exact!r} into {found!r}{_at(n, right.shape)}"
             return Finding(Outcome.INCONCLUSIVE, f"hopeless conditioning: {why}"), n
     return Finding(Outcome.PASS), worst
