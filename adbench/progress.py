@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from adbench.execution import execute
 from adbench.job import Job
 from adbench.outcome import SURPRISES, Outcome, Verdict
 from adbench.report.model import job_name
@@ -22,10 +23,12 @@ def describe(row: Row) -> str:
     return one_line(f"{line}, {row['verdict']} ({row['wall_s']:.1f} s)")
 
 
-def outcome_line(job: Job, row: Row) -> str:
+def execute_aloud(job: Job, say: Callable[[str], None]) -> Row:
     """For a command about one case. A wrong value's signature says less than its message."""
+    row = execute(job, "")
     cause = row["signature"] if row["outcome"] == Outcome.CRASH else row["message"]
-    return one_line(f"{job.environment.name}: {row['outcome']}" + f" ({cause})" * bool(cause))
+    say(one_line(f"{job.environment.name}: {row['outcome']}" + f" ({cause})" * bool(cause)))
+    return row
 
 
 @contextmanager

@@ -12,12 +12,11 @@ from adbench.cases.code import python_imports
 from adbench.cases.loading import CASE_FILE, load_case_file, load_script
 from adbench.cases.writing import case_text
 from adbench.errors import HarnessError, UsageError
-from adbench.execution import execute
 from adbench.files import check_unused
 from adbench.job import Options
 from adbench.lookalikes import lookalikes
 from adbench.outcome import FAILURES, Outcome
-from adbench.progress import outcome_line
+from adbench.progress import execute_aloud
 from adbench.row import Row
 from adbench.runners import FRAMEWORK_OF_SUFFIX
 from adbench.runners.protocol import Preparation
@@ -84,10 +83,9 @@ def _with_its_modules(script: Path) -> list[Path]:
 
 
 def _run(folder: Path, specs: Sequence[str], preparation: Preparation) -> list[Row]:
-    cases, rows = [load_case_file(folder / CASE_FILE)], []
-    for job in planning.plan(cases, planning.prepare_every(cases, specs, preparation), Options()):
-        rows.append(row := execute(job, ""))
-        preparation.say(outcome_line(job, row))
+    cases = [load_case_file(folder / CASE_FILE)]
+    jobs = planning.plan(cases, planning.prepare_every(cases, specs, preparation), Options())
+    rows = [execute_aloud(job, preparation.say) for job in jobs]
     if any(row["outcome"] == Outcome.BROKEN for row in rows):
         raise HarnessError("the script could not be run everywhere, so nothing was written")
     return rows

@@ -10,11 +10,10 @@ from adbench import planning, terminal
 from adbench.cases.discovery import find_variant
 from adbench.cases.writing import check_output, narrow_to_output, write_whole
 from adbench.errors import HarnessError, UsageError
-from adbench.execution import execute
 from adbench.job import Job, Options
 from adbench.outcome import FAILURES, Outcome
 from adbench.parents import Parents
-from adbench.progress import outcome_line
+from adbench.progress import execute_aloud
 from adbench.reduce.forms import Form, file_text, form_of, reducible
 from adbench.reduce.search import Proposal, search
 from adbench.reduce.trials import Failure, Trials, error_of
@@ -70,8 +69,7 @@ def _find_failure(
     """The first environment that fails is the target, and those that pass are controls."""
     first = []
     for job in jobs:
-        first.append((job, row := execute(job, "")))
-        say(outcome_line(job, row))
+        first.append((job, row := execute_aloud(job, say)))
         if row["outcome"] == Outcome.BROKEN:
             raise HarnessError(f"the case cannot be run on {job.environment.name}")
     failing = [(job, row) for job, row in first if row["outcome"] in FAILURES][:1]

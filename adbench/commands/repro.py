@@ -12,12 +12,11 @@ from adbench.cases.writing import check_output, narrow_to_output, write_whole
 from adbench.commands.report import results_folder
 from adbench.environments.environment import Environment
 from adbench.errors import HarnessError, UsageError
-from adbench.execution import execute
 from adbench.export.bug_report import bug_report
 from adbench.export.program import pinned
 from adbench.job import Job, Options
 from adbench.outcome import FAILURES, Outcome
-from adbench.progress import outcome_line
+from adbench.progress import execute_aloud
 from adbench.reading import Results
 from adbench.report.model import build_report
 from adbench.row import SCHEMA, Row
@@ -44,9 +43,8 @@ def repro(
     seen: list[tuple[Environment, Row]] = []
     if specs or any(runners()[name].default_spec() for name in variant.code):
         environments = planning.prepare_every([case], specs, Preparation(say, julia_bridge))
-        for job in planning.plan([case], environments, options):
-            seen.append((job.environment, row := execute(job, "")))
-            say(outcome_line(job, row))
+        jobs = planning.plan([case], environments, options)
+        seen = [(job.environment, execute_aloud(job, say)) for job in jobs]
     rows = [*stored, *(row for _, row in seen)]
     if not specs and not any(row["outcome"] in FAILURES for _, row in seen):
         usable = [row for name in variant.code for row in stored[::-1] if row["framework"] == name]
