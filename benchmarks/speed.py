@@ -1,16 +1,20 @@
 """The same small cases under adbench, a fresh process each, pytest-forked, and no isolation.
 
 python benchmarks/speed.py
-python benchmarks/speed.py --count 60 --sample 4 --env PATH/TO/JULIA/PROJECT
+python benchmarks/speed.py --count 60 --sample 4 --rounds 1 --env PATH/TO/JULIA/PROJECT
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from statistics import median
 
 import pyarrow.parquet as pq
 from uv import find_uv_bin
@@ -36,6 +40,9 @@ TOGETHER = {
     ".py": "import runpy, sys; [runpy.run_path(script) for script in sys.argv[1:]]",
     ".jl": "foreach(script -> Base.include(Module(), abspath(script)), ARGS)",
 }
+FRESH, FORKED, ONE, TWO = "a fresh process", "pytest-forked", "adbench -j 1", "adbench -j 2"
+
+Times = dict[str, float]
 
 
 def seconds(folder: Path, *commands: list[str]) -> float:
@@ -46,7 +53,8 @@ def seconds(folder: Path, *commands: list[str]) -> float:
     return time.monotonic() - began
 
 
-def measure(folder: Path, count: int, sample: int, project: str | None) -> dict[str, float]:
+def measure(folder: Path, count: int, sample: int, project: str | None) -> Iterator[Times]:
+    """One round after another, each with the seconds that every way took for all the cases."""
     suffix, code = (".jl", ENZYME) if project else (".py", JAX)
     scripts = [f"cases/case{n}{suffix}" for n in range(count)]
     (folder / "cases").mkdir()
@@ -66,32 +74,43 @@ def measure(folder: Path, count: int, sample: int, project: str | None) -> dict[
     def fresh(some: list[str]) -> float:
         return seconds(folder, *([*alone, script] for script in some)) * count / sample
 
-    # Half before and half after, since a shared machine's speed drifts.
-    times = {"a fresh process each": fresh(scripts[: sample // 2])}
-    for workers in "12":
-        times[f"adbench -j {workers}"] = seconds(folder, [*adbench, "cases", "-j", workers])
-        if workers == "1" and not project:
-            times["pytest-forked"] = seconds(folder, forked)
-    together = [*alone, "-e" if project else "-c", TOGETHER[suffix], *scripts]
-    times["no isolation"] = seconds(folder, together)
-    times["a fresh process each"] += fresh(scripts[sample // 2 : sample])
-    rows = pq.read_table(folder / "adbench-results").to_pylist()
-    assert [(row["outcome"], row["start"]) for row in rows] == [("pass", "warm")] * 2 * count
-    return times
+    while True:
+        # Half before and half after, since a shared machine's speed drifts.
+        times = {FRESH: fresh(scripts[: sample // 2])}
+        if not project:
+            times[FORKED] = seconds(folder, forked)
+        times[ONE] = seconds(folder, [*adbench, "cases", "-j", "1"])
+        times[TWO] = seconds(folder, [*adbench, "cases", "-j", "2"])
+        together = [*alone, "-e" if project else "-c", TOGETHER[suffix], *scripts]
+        times["no isolation"] = seconds(folder, together)
+        times[FRESH] += fresh(scripts[sample // 2 : sample])
+        rows = pq.read_table(folder / "adbench-results").to_pylist()
+        assert [(row["outcome"], row["start"]) for row in rows] == [("pass", "warm")] * 2 * count
+        shutil.rmtree(folder / "adbench-results")
+        yield times
+
+
+def speed_up(rounds: list[Times], way: str, against: str) -> str:
+    ratios = [times[against] / times[way] for times in rounds]
+    return f"{median(ratios):.2f} times {against} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=200)
-    parser.add_argument("--sample", type=int, default=30, help="run fresh, and scaled up to all")
+    parser.add_argument("--sample", type=int, default=10, help="run fresh, and scaled up to all")
+    parser.add_argument("--rounds", type=int, default=3, help="each ratio is their median")
     parser.add_argument("--env", type=os.path.abspath, help="a Julia project with Enzyme")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        times = measure(Path(folder), options.count, options.sample, options.env)
-    for name, total in times.items():
-        ratio = times["a fresh process each"] / total
-        print(f"{name:22}{total / options.count:8.3f} s a case {ratio:6.1f} times fresh")
-    print(f"-j 2 against -j 1: {times['adbench -j 1'] / times['adbench -j 2']:.2f}")
+        endless = measure(Path(folder), options.count, options.sample, options.env)
+        rounds = list(islice(endless, options.rounds))
+    for way in rounds[0]:
+        each = median(times[way] for times in rounds) / options.count
+        print(f"{way:16}{each:8.3f} s a case, {speed_up(rounds, way, FRESH)}")
+    for way, against in (TWO, ONE), (ONE, FORKED):
+        if against in rounds[0]:
+            print(f"{way} is {speed_up(rounds, way, against)}")
 
 
 if __name__ == "__main__":
