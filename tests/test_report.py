@@ -37,6 +37,14 @@ def test_the_table_fits_80_columns_with_versions_in_order_and_surprises_first(re
     assert [version for line in headings for version in line] == versions
 
 
+def test_a_release_that_ran_few_of_many_cases_gets_a_short_table_of_its_own(report_of):
+    rows = [make_row(f"case-{n}", "pass", v) for v in ("0.5.0", "0.7.0") for n in range(50)]
+    lines = table(report_of(*rows, make_row("case-7", "pass", "0.6.0"))).splitlines()
+    headings = [line.split()[1:] for line in lines if line.startswith("jax  ")]
+    assert headings == [["0.5.0", "0.7.0"], ["0.6.0"]]
+    assert sum(line.startswith("case-") for line in lines) == 51
+
+
 def test_text_from_a_case_cannot_drive_the_terminal(report_of):
     text = table(report_of(make_row("[red]a\x1b[2J", "error", message="[/b]\x1b]0;x\x07 :smile:")))
     assert "\x1b" not in text and "[red]a\\x1b[2J" in text and ":smile:" in text

@@ -1,6 +1,7 @@
 """The report for a terminal."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from rich.cells import cell_len, chop_cells
@@ -16,6 +17,7 @@ from adbench.terminal import STYLES, WIDTH, one_line, paragraph
 
 _NAME_WIDTH = 36
 _GAP = 2
+_MOST_BLANKS = 40
 
 Matrix = Mapping[tuple[str, str], Mapping[Column, Cell]]
 
@@ -26,7 +28,8 @@ def print_report(report: Report, out: Console) -> None:
     print_surprises(report, out)
     for framework in report.frameworks:
         matrix = report.matrix(framework)
-        for block in _blocks(matrix, [c for c in report.columns if c.framework == framework]):
+        groups = _full_and_sparse(matrix, [c for c in report.columns if c.framework == framework])
+        for block in (block for group in groups if group for block in _blocks(matrix, group)):
             out.print()
             for line in _lines(framework, matrix, block):
                 line.rstrip()
@@ -99,6 +102,13 @@ def _text(cell: Cell | None) -> str:
         return "-"
     mark = {Verdict.FIXED: "!fixed"}.get(cell.verdict)
     return mark or "!" * (cell.verdict in SURPRISES) + cell.summary
+
+
+def _full_and_sparse(matrix: Matrix, columns: list[Column]) -> tuple[list[Column], list[Column]]:
+    """A release that ran only a few cases would fill a long table with blanks, so it goes apart."""
+    counts = Counter(column for line in matrix.values() for column in line)
+    sparse = [c for c in columns if max(counts.values()) - counts[c] > max(_MOST_BLANKS, counts[c])]
+    return [c for c in columns if c not in sparse], sparse
 
 
 def _blocks(matrix: Matrix, columns: list[Column]) -> Iterator[dict[Column, int]]:
