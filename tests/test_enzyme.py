@@ -3,7 +3,11 @@
 import pytest
 from batch import explain, make_job, run_batch
 from conftest import ENZYME_PROJECT, prepare, run_job
+from conftest import make_job as job_of
 from test_julia import SEGFAULT
+
+from adbench.execution import first_try
+from adbench.parents import Parents
 
 pytestmark = pytest.mark.enzyme
 
@@ -28,6 +32,23 @@ def test_a_gradient_leaves_its_input_alone_and_start_up_is_not_charged(project, 
     """
     toml = "params.x = [1.0, 2.0]\nexpected = [[2, 4], [1, 2]]\nlimits.timeout = 25"
     assert run_job(project.case(code, toml, suffix=".jl"), enzyme_env)["outcome"] == "pass"
+
+
+def test_forks_of_enzyme_share_no_setting_and_crash_as_a_fresh_julia_does(project, enzyme_env):
+    code = """
+        using Enzyme
+        @assert isempty(methods(Enzyme.EnzymeRules.inactive, (typeof(cbrt), Float64)))
+        @assert autodiff(Reverse, x -> cbrt(x) + x, Active, Active(8.0))[1][1] ≈ 13 / 12
+        Enzyme.EnzymeRules.inactive(::typeof(cbrt), arguments...) = nothing
+    """
+    scripts = [project.write("s.jl", code)] * 2 + [
+        project.write("crash.jl", f"using Enzyme\n{SEGFAULT}")
+    ]
+    with Parents() as parents:
+        rows = [first_try(job_of(s, enzyme_env), "test-run", None, parents)[0] for s in scripts]
+    assert {row["start"] for row in rows} == {"warm"}
+    assert [row["outcome"] for row in rows] == ["pass", "pass", "crash"], rows[0]["log"]
+    assert rows[-1]["signature"] == "SIGSEGV @ peek"
 
 
 def test_every_transform_of_a_written_once_case_is_right(enzyme_process_env):
