@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from adbench.once import julia_arrays, shapes
 from adbench.once.program import Node, Refusal, Shape
+from adbench.once.reference import kinks
 from adbench.once.reference.linear import Array
-from adbench.once.text import ATOM, POWER, SIGN, Text, commas, infix
+from adbench.once.text import ATOM, COMPARISON, POWER, SIGN, Text, commas, infix
 
 REQUIRED = object()
 
@@ -91,6 +93,10 @@ def operator(
         boolean=boolean,
         syntax=f"{symbol}a" if len(operands) == 1 else f"a {symbol} b",
     )
+
+
+def comparison(holds: Callable[[int, int], bool], symbol: str) -> Entry:
+    return operator(partial(kinks.compare, holds), symbol, COMPARISON, boolean=True)
 
 
 def whole_power(symbol: Callable[[Node], str]) -> Lowering:

@@ -1,7 +1,7 @@
 """The function table: each function's shape rule, reference value, and code in each framework."""
 
 import operator as op
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import accumulate
@@ -14,6 +14,7 @@ from adbench.once.entries import (
     REQUIRED,
     Entry,
     Options,
+    comparison,
     elementwise,
     fixed,
     lacking,
@@ -22,10 +23,10 @@ from adbench.once.entries import (
     scan,
     whole_power,
 )
-from adbench.once.program import Node, Refusal, Shape
+from adbench.once.program import Refusal, Shape
 from adbench.once.reference import kinks, linear, smooth, spectral
 from adbench.once.reference.numbers import ZERO, Ball, total
-from adbench.once.text import COMPARISON, LOGIC, POWER, PRODUCT, SIGN, SUM, Text
+from adbench.once.text import LOGIC, POWER, PRODUCT, SIGN, SUM, Text
 
 _LOG_EXP, _SPECIAL = "LogExpFunctions", "SpecialFunctions"
 _MOMENT = {"axis": None, "*": None, "ddof": 0, "keepdims": False}
@@ -33,21 +34,10 @@ _MOMENT = {"axis": None, "*": None, "ddof": 0, "keepdims": False}
 _BY_KEYWORD = {"*": None, "axis": None, "keepdims": False}
 
 
-def _comparison(holds: Callable[[int, int], bool], symbol: str) -> Entry:
-    return operator(partial(kinks.compare, holds), symbol, COMPARISON, boolean=True)
-
-
 def _whole_exponent(given: Sequence[Shape], options: Options) -> Shape:
     if type(options["n"]) is not int or abs(options["n"]) > 2000:
         raise Refusal("its exponent is a whole number, of at most 2000")
     return given[0]
-
-
-def _julia_norm(x: Sequence[Text], node: Node) -> Text:
-    if len(node.options["axis"]) == x[0].rank:
-        return julia_arrays.reshape(Text(f"norm({x[0]})"), node.shape)
-    squares = julia_arrays.reduction("sum(abs2, ", x[0], node.options["axis"], node.shape)
-    return Text(f"sqrt.({squares})", node.shape)
 
 
 def _tridiagonal(lower: Shape, middle: Shape, upper: Shape, right: Shape) -> Shape:
@@ -82,12 +72,12 @@ FUNCTIONS: dict[str, Entry] = {
     ),
     "USub": operator(op.neg, "-", SIGN, "a"),
     "MatMult": _matmul,
-    "Lt": _comparison(op.lt, "<"),
-    "LtE": _comparison(op.le, "<="),
-    "Gt": _comparison(op.gt, ">"),
-    "GtE": _comparison(op.ge, ">="),
-    "Eq": _comparison(op.eq, "=="),
-    "NotEq": _comparison(op.ne, "!="),
+    "Lt": comparison(op.lt, "<"),
+    "LtE": comparison(op.le, "<="),
+    "Gt": comparison(op.gt, ">"),
+    "GtE": comparison(op.ge, ">="),
+    "Eq": comparison(op.eq, "=="),
+    "NotEq": comparison(op.ne, "!="),
     "BitAnd": operator(kinks.both, "&", LOGIC, "bb", boolean=True),
     "BitOr": operator(kinks.either, "|", LOGIC, "bb", boolean=True),
     "Invert": replace(
@@ -162,7 +152,12 @@ FUNCTIONS: dict[str, Entry] = {
     "std": reduction(lambda *x: smooth.sqrt(linear.variance(*x)), "jnp.std", "std", _MOMENT),
     "max": reduction(partial(kinks.extreme, kinks.maximum), "jnp.max", "maximum"),
     "min": reduction(partial(kinks.extreme, kinks.minimum), "jnp.min", "minimum"),
-    "norm": reduction(smooth.root_of_squares, "jnp.linalg.norm", _julia_norm, _BY_KEYWORD),
+    "norm": reduction(
+        smooth.root_of_squares,
+        "jnp.linalg.norm",
+        lambda x, node: julia_arrays.norm(x[0], node.options["axis"], node.shape),
+        _BY_KEYWORD,
+    ),
     "logsumexp": reduction(smooth.logsumexp, "jax.nn.logsumexp", "logsumexp", package=_LOG_EXP),
     "weighted_logsumexp": reduction(smooth.logsumexp, "jax.nn.logsumexp", lacking, operands="aa"),
     "cumsum": scan(accumulate, "jnp.cumsum", "cumsum", None),

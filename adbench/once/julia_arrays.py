@@ -62,6 +62,12 @@ def reduction(function: str, x: Text, axes: Sequence[int], shape: Shape, *keywor
     return reshape(Text(call, () if whole else kept), shape)
 
 
+def norm(x: Text, axes: Sequence[int], shape: Shape) -> Text:
+    if len(axes) == x.rank:
+        return reshape(Text(f"norm({x})"), shape)
+    return Text(f"sqrt.({reduction('sum(abs2, ', x, axes, shape)})", shape)
+
+
 def along(function: str, x: Text, axis: int) -> str:
     return f"{function}({x})" if x.rank == 1 else f"{function}({x}; dims = {axis + 1})"
 
