@@ -163,3 +163,11 @@ def test_an_environment_that_cannot_be_built_does_not_stop_the_others(project):
     done = project.adbench("run", "s.py", "--env", "jax==0.4.99", "--env", sys.prefix, status=3)
     assert "jax has no release 0.4.99; the nearest: 0.4.38, 0.5.0" in done.stderr
     assert [row["outcome"] for row in project.rows()] == ["pass"]
+
+
+def test_a_python_that_ends_in_silence_is_named_with_its_ending(project):
+    project.write("s.py", "pass")
+    project.write("old", "#!/bin/sh\nkill -ILL $$").chmod(0o755)
+    done = project.adbench("run", "s.py", "--env", "./old", "--env", "/bin/sh", status=3)
+    assert "it printed nothing, and ended with SIGILL" in done.stderr
+    assert "Cannot use old;" in done.stdout and "Cannot use sh;" in done.stdout

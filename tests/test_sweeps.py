@@ -41,6 +41,14 @@ def test_the_folders_of_shards_merge_by_copying(project):
     assert "1 to N" in project.adbench("run", "cases", "--shard", "0/2", status=2).stderr
 
 
+def test_only_a_resumed_sweep_counts_what_is_left(project):
+    project.write("a.py", "pass")
+    assert "left" not in project.adbench("run", "a.py", "--repeat-failures", "3").stdout
+    assert (
+        project.adbench("run", "a.py", "--shard", "1/2").stdout == "No job falls in this shard.\n"
+    )
+
+
 def test_resuming_runs_only_what_is_new_edited_or_broken(project):
     for name, code in {
         "kept": "1 / 0",

@@ -41,7 +41,7 @@ class _Run:
         planned = left = 0
         for job in plan():
             planned, left = planned + 1, left + (not resuming.is_done(job, done))
-        if done or not planned:
+        if done and planned:
             self.out.print(f"Jobs left to run: {left} of {planned}")
         with showing_progress(self.out, left) as show:
 
@@ -80,6 +80,8 @@ def run(
     cases = planning.select_variants(find_cases(arguments), variants)
     targets = planning.choose_targets(cases, specs, preparation)
     cases = planning.select_shard(cases, planning.parse_shard(shard))
+    if not cases:
+        out.print("No job falls in this shard.")
     dataset.create(folder)
     with Parents() as parents:
 

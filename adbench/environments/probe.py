@@ -67,7 +67,8 @@ def _describe(command: Sequence[str], variables: Mapping[str, str], failure: str
         if seen.status != 0 or not output.exists():
             lines = seen.log.strip().splitlines()
             shown = lines if len(lines) <= 10 else [*lines[:5], "...", *lines[-4:]]
-            raise HarnessError("\n  ".join([failure, *shown]))
+            silent = f"it printed nothing, and ended with {seen.signal or f'status {seen.status}'}"
+            raise HarnessError("\n  ".join([failure, *(shown or [silent])]))
         return json.loads(output.read_bytes())
 
 

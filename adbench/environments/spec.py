@@ -78,7 +78,7 @@ def _expand(text: str, names: dict[str, list[str]], within: tuple[str, ...]) -> 
             yield from _expand(member, names, (*within, name))
     elif name and os.path.exists(path):  # noqa: PTH110 (Path's raises on a name that is too long)
         home = path.parent.parent if path.parent.name == "bin" else path
-        yield Spec(home.name, path=path)
+        yield Spec(home.name or path.name, path=path)
     elif name in within:
         raise UsageError(f"{where}: {name!r} includes itself; remove it from the list")
     elif "/" in text:
