@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from adbench.cases.schema import Ladder, Repetition
 from adbench.observation import Event
@@ -12,6 +12,8 @@ from adbench.outcome import Finding, Outcome
 
 # Below this, a cost is mostly the noise of the clock and the collector.
 _MEASURABLE_CPU_S = 0.1
+# On a busy machine, the heaps of XLA's threads grow by up to 11 MB with nothing kept.
+_HEAP_DRIFT_BYTES = 12e6
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,16 @@ def steady_growth(points: Sequence[Event], gauge: str) -> float:
     return min(slope(points[: middle + 1]), slope(points[middle:]))
 
 
+def _could_be_drift(points: Sequence[Event], growth: float, allowed: int) -> bool:
+    """An allocator drifts in a few steps. A leak as small shows between most pairs of points."""
+    if growth * (points[-1]["at"] - points[0]["at"]) >= _HEAP_DRIFT_BYTES:
+        return False
+    rising = [
+        b["rss_bytes"] - a["rss_bytes"] > allowed * (b["at"] - a["at"]) for a, b in pairwise(points)
+    ]
+    return sum(rising) < len(rising) * 3 / 4
+
+
 def measure_leak(
     points: Sequence[Event], allowed: Repetition, mapping_limit: int, memory_bytes: int
 ) -> Leak:
@@ -49,7 +61,7 @@ def measure_leak(
     last, deaths = points[-1], []
     if mappings > allowed.max_mappings:
         deaths.append(((mapping_limit - last["mappings"]) / mappings, "mappings"))
-    if memory > allowed.max_memory:
+    if memory > allowed.max_memory and not _could_be_drift(points, memory, allowed.max_memory):
         deaths.append(((memory_bytes - last["rss_bytes"]) / memory, "memory"))
     if not deaths:
         return Leak(memory, mappings)
@@ -63,6 +75,9 @@ def judge_leak(leak: Leak, allowed: Repetition) -> Finding:
         f"{leak.bytes_per_repetition / 1e6:.2f} MB a repetition"
     )
     if leak.dies_at is None:
+        if leak.bytes_per_repetition > allowed.max_memory:
+            advice = "too little to tell from the allocator's drift, so raise repetition.count"
+            return Finding(Outcome.INCONCLUSIVE, f"{advice}; {rates}")
         return Finding(Outcome.PASS, rates)
     # Not `dies_of`: which runs out first depends on the machine.
     resource = "mappings" if leak.mappings_per_repetition > allowed.max_mappings else "memory"

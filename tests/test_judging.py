@@ -135,6 +135,12 @@ LEAKS = """
             kept.extend(mmap.mmap(-1, 4096) for _ in range(3))
         if kind == "memory" or (kind == "cache" and calls < 18) or (kind == "once" and calls == 35):
             kept.append(b"x" * 2_000_000)
+        if kind == "small":
+            kept.append(b"x" * 200_000)
+        if kind == "freed":
+            # Each call leaves a larger hole in the heap, below a block that is still in use.
+            blocks = [b"x" * 20_000 for _ in range(100 * calls)]
+            kept.append(blocks[-1])
 """
 
 
@@ -150,7 +156,9 @@ def test_a_mapping_leak_is_measured_and_its_death_forecast(native):
 
 @linux_only
 @pytest.mark.parametrize(
-    ("kind", "outcome"), [("memory", "leak"), ("cache", "pass"), ("once", "pass"), ("no", "pass")]
+    ("kind", "outcome"),
+    [("memory", "leak"), ("small", "leak")]
+    + [(kind, "pass") for kind in ("cache", "once", "freed", "no")],
 )
 def test_only_growth_that_lasts_is_a_leak(native, kind, outcome):
     assert native(LEAKS, f'params.kind = "{kind}"\nrepetition = {{}}')["outcome"] == outcome

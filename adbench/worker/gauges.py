@@ -20,6 +20,9 @@ def footprint() -> dict[str, int]:
     if not gc.get_freeze_count():
         # What is alive after the warm-up is mostly JAX itself, and slow to search each time.
         gc.freeze()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        # glibc keeps freed pages resident, in a heap for each thread that has run.
+        trim(ctypes.c_size_t(0))
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return {"rss_bytes": pages * mmap.PAGESIZE, "mappings": _mappings()}
 
