@@ -1,7 +1,7 @@
 """The same small cases under adbench, a fresh process each, pytest-forked, and no isolation.
 
 python benchmarks/speed.py
-python benchmarks/speed.py --count 60 --sample 4 --rounds 1 --env PATH/TO/JULIA/PROJECT
+python benchmarks/speed.py --count 600 --sample 6 --rounds 1 --env PATH/TO/JULIA/PROJECT
 """
 
 import argparse
