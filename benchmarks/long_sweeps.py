@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -20,16 +21,21 @@ from interruptions import kill_and_resume
 ADBENCH = [sys.executable, "-m", "adbench"]
 
 
-def host_cost(folder: Path, jobs: int) -> tuple[float, float]:
-    """Its own CPU seconds a job, and its peak resident megabytes."""
+def host_cost(folder: Path, jobs: int) -> dict[str, float]:
+    """Of the host alone. Its peak comes at the end, when it reads every row for its summary."""
     command = [*ADBENCH, "run", "job.py", "--repeat", str(jobs), "--results", f"{jobs}"]
-    cpu, peak = 0.0, 0
+    cpu, megabytes = 0.0, []
     with psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as host:
         while host.status() != psutil.STATUS_ZOMBIE:
-            cpu, peak = sum(host.cpu_times()[:2]), max(peak, host.memory_info().rss)
+            cpu = sum(host.cpu_times()[:2])
+            megabytes.append(host.memory_info().rss / 1e6)
             time.sleep(0.05)
     assert host.returncode == 0
-    return cpu / jobs, peak / 1e6
+    return {
+        "CPU ms a job": cpu / jobs * 1000,
+        "median MB": median(megabytes),
+        "peak MB": max(megabytes),
+    }
 
 
 def stopping_time(folder: Path) -> float:
@@ -54,18 +60,15 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=20)
     options = parser.parse_args()
     for word in "--help", "list":
-        print(f"adbench {word}: {sorted(answering_time(word) for _ in range(5))[2]:.2f} s")
+        print(f"adbench {word}: {median(answering_time(word) for _ in range(5)):.2f} s")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         print(f"Ctrl-C: {stopping_time(folder):.2f} s")
         (folder / "job.py").write_text("pass")
         short, long = (host_cost(folder, jobs) for jobs in (options.jobs // 10, options.jobs))
-        print(
-            f"{options.jobs} jobs against a tenth of them: "
-            f"{long[0] / short[0]:.2f} times the host's CPU a job ({long[0] * 1000:.1f} ms), "
-            f"{long[1] / short[1]:.2f} times its memory ({long[1]:.0f} MB)",
-            flush=True,
-        )
+        print(f"The host, in {options.jobs} jobs and against a tenth of them:")
+        for measure, cost in long.items():
+            print(f"  {measure}: {cost:.0f}, {cost / short[measure]:.2f} times", flush=True)
         for fault, count in kill_and_resume(folder, options.jobs, options.kills, seed=1).items():
             print(f"{fault}: {count}")
 
