@@ -13,7 +13,7 @@ from adbench.once.plan import make_plan
 from adbench.row import SCHEMA
 
 ROOT = Path(__file__).parents[1]
-FORMAT_1 = ROOT / "tests/format-1"
+FORMAT_1 = ROOT / "tests/released/format-1"
 
 
 def blocks(page, language):

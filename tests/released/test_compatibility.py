@@ -1,0 +1,84 @@
+"""What users' stored rows and scripts depend on.
+
+The data beside this file is the output of the release 1136bf4. Never regenerate it. A line of
+variants.jsonl may be removed only when that variant is edited on purpose.
+"""
+
+import json
+import platform
+import sys
+from pathlib import Path
+
+import pytest
+
+from adbench import locations
+from adbench.cases.discovery import find_cases
+from adbench.environments.environment import Environment
+from adbench.frames import Frame
+from adbench.planning import parse_shard, select_shard
+from adbench.signature import death_signature, exception_signature
+
+HERE = Path(__file__).parent
+FIELDS = json.loads((HERE / "fields.json").read_bytes())
+
+
+def pinned(name):
+    return [json.loads(line) for line in (HERE / f"{name}.jsonl").read_bytes().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return {case.id: case for case in find_cases([])}
+
+
+def test_every_variant_keeps_its_hash(cases):
+    for pin in pinned("variants"):
+        case = cases[pin["case"]]
+        variant = case.variants[pin["variant"]]
+        assert {name: case.hash(variant, name) for name in pin["hashes"]} == pin["hashes"], pin
+
+
+def test_every_variant_stays_in_its_shard(cases):
+    for pin in pinned("variants"):
+        for shard in pin["shards"]:
+            (case,) = select_shard([cases[pin["case"]]], parse_shard(shard))
+            assert pin["variant"] in case.variants, pin
+
+
+def test_every_environment_keeps_its_id(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    for pin in pinned("environments"):
+        facts = {key: pin[key] for key in ("packages", "local_builds")}
+        assert Environment(pin["framework"], "", (), (), {}, **facts).id == pin["env_id"]
+
+
+@pytest.mark.parametrize("pin", pinned("crashes"), ids=lambda pin: pin["case"])
+def test_a_crash_keeps_its_signature(pin):
+    assert death_signature(pin["signal"], pin["log"]) == (pin["signature"], pin["weak"])
+
+
+@pytest.mark.parametrize("pin", pinned("exceptions"), ids=lambda pin: pin["case"])
+def test_an_exception_keeps_its_signature(pin):
+    frames = [Frame(*frame) for frame in pin["frames"]]
+    assert exception_signature(pin["type"], pin["message"], frames) == pin["signature"]
+
+
+def fields(value, path=""):
+    if isinstance(value, list):
+        return {field for item in value for field in fields(item, f"{path}[]")}
+    if not isinstance(value, dict) or path.endswith(("packages", "when", "extra")):
+        return {path}
+    return {field for key, item in value.items() for field in fields(item, f"{path}.{key}")}
+
+
+@pytest.mark.parametrize("command", FIELDS["json"])
+def test_json_keeps_its_fields(project, command):
+    (project.path / "results").symlink_to(locations.PUBLISHED_RESULTS)
+    output = json.loads(project.adbench(*command.split()).stdout)
+    assert fields(output) >= set(FIELDS["json"][command])
+
+
+def test_csv_keeps_its_columns_in_their_order(project):
+    header = project.adbench("report", "--format", "csv").stdout.splitlines()[0].split(",")
+    assert header[: len(FIELDS["csv"])] == FIELDS["csv"]
