@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from adbench.errors import UsageError
+from adbench.errors import HarnessError, UsageError
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that appears whole or not at all. Parquet readers pass over its draft's name."""
+    """Write to a hidden temporary file, which Parquet readers ignore, and rename it to `path`."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:
@@ -24,6 +24,20 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def write_whole(output: Path, text: str) -> None:
+    """Write a command's output. An interruption leaves either the old file or the new one."""
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        if output.exists() and not output.is_file():
+            # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+            output.write_bytes(text.encode())
+            return
+        with replacing(output.resolve()) as file:
+            file.write(text.encode())
+    except OSError as error:
+        raise HarnessError(f"cannot write {output}: {error.strerror}") from None
 
 
 def check_unused(folder: Path) -> None:

@@ -1,17 +1,20 @@
 """Read a TOML file into a model, or refuse it with the file, the key and the remedy."""
 
 import difflib
+import re
 import reprlib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 
 from adbench.errors import UsageError
 
 MAX_FILE_BYTES = 2**20
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _EXPECTED = {
     "string_type": "write text in quotes",
@@ -53,6 +56,18 @@ def suggest(word: str, choices: list[str]) -> str:
     if close := difflib.get_close_matches(word, choices, n=1):
         return f"did you mean {close[0]!r}?"
     return "use one of: " + ", ".join(choices)
+
+
+def one_of(choices: Sequence[str]) -> Callable[[str], str]:
+    """A validator that accepts these words in any letter case, with spaces, `-` or `_`."""
+
+    def check(word: str) -> str:
+        tidy = re.sub(r"[ -]", "_", word.strip().lower())
+        if tidy not in choices:
+            raise ValueError(f"{word!r} is not allowed; {suggest(tidy, list(map(str, choices)))}")
+        return tidy
+
+    return check
 
 
 def read_text(path: Path) -> str:

@@ -16,7 +16,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from interruptions import kill_and_resume
+from support.interruptions import kill_and_resume
 
 ADBENCH = [sys.executable, "-m", "adbench"]
 

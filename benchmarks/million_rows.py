@@ -19,7 +19,8 @@ def write(folder: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from adbench import dataset, locations
+    from adbench import locations
+    from adbench.results import dataset
 
     published = pq.read_table(locations.PUBLISHED_RESULTS)
     jobs = [(case, release) for release in range(RELEASES) for case in range(CASES)]

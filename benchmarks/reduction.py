@@ -15,14 +15,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from burial import bury_python, lines_of
+from support.padding import lines_of, pad_python
 
 from adbench.cases.discovery import find_variant
+from adbench.engine.job import Job, Options
 from adbench.environments.spec import parse_pins
-from adbench.export.program import standalone
-from adbench.job import Job, Options
-from adbench.runners import runners
-from adbench.runners.protocol import Preparation
+from adbench.frameworks.interface import Preparation
+from adbench.frameworks.registry import frameworks
+from adbench.triage.standalone import standalone
 
 CRASHES = {"jax-39264-*": "jax==0.10.0", "xla-48719-*": "jax==0.8.2", "jax-33348-*": "jax==0.6.2"}
 
@@ -38,8 +38,8 @@ def timed(command: list[str], folder: Path, budget: float) -> float:
 
 def compare(folder: Path, name: str, shrinkray: str | None, budget: float) -> None:
     case, variant = find_variant(name, "default")
-    environment = runners()["jax"].prepare(parse_pins(CRASHES[name]), Preparation(print))
-    big = bury_python(standalone(Job(case, variant, environment, Options())))
+    environment = frameworks()["jax"].prepare(parse_pins(CRASHES[name]), Preparation(print))
+    big = pad_python(standalone(Job(case, variant, environment, Options())))
     (folder / "big.py").write_text(big)
     reduce = ["adbench", "reduce", "big.py", "--env", CRASHES[name], "--output", "small.py"]
     ours = timed([sys.executable, "-m", *reduce], folder, budget)

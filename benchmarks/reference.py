@@ -12,23 +12,23 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from batch import explain, make_job, run_batch
-from programs import DERIVATIVES, random_computation
+from support.batch import explain, make_job, run_batch
+from support.programs import DERIVATIVES, random_computation
 
-from adbench.environments.spec import parse_specs
-from adbench.planning import framework_of
-from adbench.runners import runners
-from adbench.runners.protocol import Preparation
+from adbench.frameworks.interface import Preparation
+from adbench.frameworks.targets import parse_targets
 
 PLANTED_ERROR = 1e-3
 
 
 def program(seed: int, framework: str) -> dict[str, object]:
     """Compiling is nearly all the cost, so most of JAX's are one jit, and Enzyme's are short."""
-    if framework != "jax":
+    if framework == "enzyme":
         first_order = [t for t in DERIVATIVES[:7] if "jit" not in t]
         return random_computation(seed, [*first_order, ["jvp", "jvp"]], short=True)
-    transforms = DERIVATIVES if seed % 25 == 0 else [["jit", *t] for t in DERIVATIVES]
+    transforms = (
+        DERIVATIVES if seed % 25 == 0 or framework != "jax" else [["jit", *t] for t in DERIVATIVES]
+    )
     return random_computation(seed, transforms, portable=False)
 
 
@@ -39,9 +39,9 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=500, help="programs in one process")
     parser.add_argument("--env", default=sys.executable, help="a SPEC, as for adbench run")
     options = parser.parse_args()
-    (spec,) = parse_specs([options.env])
-    framework = framework_of(spec)
-    environment = runners()[framework].prepare(spec, Preparation(print, "process"))
+    (target,) = parse_targets([options.env])
+    framework = target.framework.name
+    environment = target.framework.prepare(target.spec, Preparation(print, "process"))
 
     outcomes, planted = Counter[str](), Counter[bool]()
     end = options.first_seed + options.count
@@ -63,7 +63,7 @@ def main() -> None:
                     value["data"][random.Random(seed).choice(places)] *= 1 + PLANTED_ERROR
                     planted[once.judge(value)[0].outcome == "wrong"] += 1
         print(
-            f"{framework} {environment.packages[framework]}, {outcomes.total()} programs: "
+            f"{environment.name}, {outcomes.total()} programs: "
             + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
             + f"; caught {planted[True]} of {planted.total()} planted errors",
             flush=True,

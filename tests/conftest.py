@@ -1,5 +1,3 @@
-import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,22 +8,13 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import settings
-
-from adbench.cases.discovery import find_cases
-from adbench.environments.spec import Spec
-from adbench.execution import execute
-from adbench.job import Job, Options
-from adbench.runners import runners
-from adbench.runners.protocol import Preparation
+from support.jobs import ENZYME_PROJECT, JULIA, prepare, run_job
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 # A shell starts a background job with SIGINT ignored, which the tested commands would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-JULIA = shutil.which(os.environ.get("PYTHON_JULIACALL_EXE", "julia"))
-ENZYME_PROJECT = os.environ.get("ADBENCH_TEST_ENZYME")
 
 
 def pytest_runtest_setup(item):
@@ -44,10 +33,6 @@ def cache(tmp_path_factory, worker_id):
         patch.setenv("ADBENCH_CACHE", str(folder))
         patch.delenv("PYTHON_JULIACALL_PROJECT", raising=False)
         yield folder
-
-
-def prepare(framework, path, bridge="juliacall"):
-    return runners()[framework].prepare(Spec("test", path=Path(path)), Preparation(print, bridge))
 
 
 @pytest.fixture(scope="session")
@@ -107,15 +92,6 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
-
-
-def make_job(path, environment, variant="default", **options):
-    (case,) = find_cases([str(path)])
-    return Job(case, case.variants[variant], environment, Options(**options))
-
-
-def run_job(path, environment, variant="default", **options):
-    return execute(make_job(path, environment, variant, **options), "test-run")
 
 
 @pytest.fixture

@@ -5,13 +5,14 @@ import re
 
 import pytest
 
-from adbench import locations, machine
+from adbench import locations
 from adbench.cases.discovery import find_cases
 from adbench.cases.library import Library
-from adbench.environments.spec import LADDER
+from adbench.frameworks.jax import STANDARD_RELEASES
 from adbench.outcome import FAILURES
-from adbench.reading import Results
+from adbench.process import machine
 from adbench.report.model import build_report
+from adbench.results.reader import Results
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +57,7 @@ def test_every_jax_variant_has_a_row_on_each_release_of_the_ladder(cases, publis
         (case.id, variant.name, spec)
         for case in cases
         for variant in case.variants.values()
-        for spec in LADDER
+        for spec in STANDARD_RELEASES
         if "jax" in variant.code
     }
     assert wanted - {(*cell.key, cell.column.env_spec) for cell in published.cells} == set()

@@ -8,9 +8,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from adbench.cases.schema import Computation
-from adbench.once.plan import make_plan
-from adbench.row import SCHEMA
+from adbench.language.plan import make_plan
+from adbench.language.schema import Computation
+from adbench.results.row import SCHEMA
 
 ROOT = Path(__file__).parents[1]
 FORMAT_1 = ROOT / "tests/released/format-1"

@@ -10,35 +10,41 @@ from typing import TYPE_CHECKING, Literal
 from adbench.cases.schema import Known, Settings
 
 if TYPE_CHECKING:
-    from adbench.once.computation import WrittenOnce
+    from adbench.reference.written_once import WrittenOnce
 
 DEFAULT_VARIANT = "default"
 
 
 @dataclass(frozen=True)
 class Code:
-    """Written-once code has no text here: the text generated from it may differ by release."""
+    """A variant's source file. Written-once code is generated later, so its `text` is empty."""
 
     kind: Literal["native", "script", "once"]
     path: Path
     text: str
     # Digests of the other files that the code may read, by name.
-    companions: Mapping[str, str]
+    file_digests: Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Variant:
     name: str
     settings: Settings
-    # By framework.
+    # For each framework that can run it.
     code: Mapping[str, Code]
     known: tuple[Known, ...] = ()
     note: str = ""
     once: "WrittenOnce | None" = None
+    # A script that names no framework runs on any of its language, but is meant for the default.
+    meant_for: tuple[str, ...] = ()
+
+    @property
+    def frameworks(self) -> list[str]:
+        return [name for name in self.code if name in self.meant_for] or list(self.code)
 
     @property
     def suffixes(self) -> list[str]:
-        return [code.path.suffix.lower() for code in self.code.values()]
+        return list(dict.fromkeys(code.path.suffix.lower() for code in self.code.values()))
 
 
 @dataclass(frozen=True)
@@ -54,10 +60,10 @@ class Case:
 
     @property
     def frameworks(self) -> list[str]:
-        return list(dict.fromkeys(name for v in self.variants.values() for name in v.code))
+        return list(dict.fromkeys(name for v in self.variants.values() for name in v.frameworks))
 
     def hash(self, variant: Variant, framework: str) -> str:
-        """Names what decides this variant's outcome on this framework.
+        """The `case_hash`: a digest of the code and settings that decide this variant's outcome.
 
         Defaults are left out, so that a key added by a later release changes no stored hash.
         """
@@ -66,5 +72,5 @@ class Case:
         if computation := variant.settings.computation:
             # The order of the inputs matters, since the first is the default for `wrt`.
             settings["computation"]["wrt"] = computation.wrt or list(computation.inputs)[:1]
-        facts = [code.kind, code.text, code.companions, settings]
+        facts = [code.kind, code.text, code.file_digests, settings]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]

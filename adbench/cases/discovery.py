@@ -9,7 +9,7 @@ from adbench import locations
 from adbench.cases.case import Case, Variant
 from adbench.cases.loading import CASE_FILE, load_case_file, load_script
 from adbench.errors import UsageError
-from adbench.runners import FRAMEWORK_OF_SUFFIX
+from adbench.frameworks.registry import languages
 from adbench.tomlfile import suggest
 
 _NOT_CASES = {
@@ -47,7 +47,7 @@ def find_cases(arguments: Sequence[str]) -> list[Case]:
 
 
 def corpus_outline() -> list[Case]:
-    """The corpus, to be read and not run. Its computations, which CI checks, are left unplanned."""
+    """The corpus, loaded quickly for listing. Its computations are not parsed, so cannot run."""
     return [load_case_file(file, planned=False) for file in _in_folder(locations.CORPUS)]
 
 
@@ -115,7 +115,7 @@ def _in_folder(folder: Path, *, loose: bool = True) -> list[Path]:
 
 
 def _is_case_type(path: Path) -> bool:
-    return path.suffix.lower() in {".toml", *FRAMEWORK_OF_SUFFIX}
+    return path.suffix.lower() in {".toml", *languages()}
 
 
 def _child(folder: Path, name: str) -> Path | None:

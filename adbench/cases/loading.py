@@ -1,38 +1,38 @@
 """Turn one case file or script into a `Case`, or refuse it."""
 
-import difflib
 import hashlib
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from adbench import tomlfile
+from adbench.cases import attribution
 from adbench.cases.case import DEFAULT_VARIANT, Case, Code, Variant
-from adbench.cases.code import check_code, parameter_fault
-from adbench.cases.schema import CaseFile, Computation, Settings, VariantTable
+from adbench.cases.code import read_code
+from adbench.cases.schema import CaseFile, Settings, VariantTable
 from adbench.errors import UsageError
-from adbench.runners import FRAMEWORK_OF_SUFFIX
+from adbench.frameworks.registry import language_of, languages
+from adbench.language.schema import Computation
 
 if TYPE_CHECKING:
-    from adbench.once.computation import WrittenOnce
+    from adbench.reference.written_once import WrittenOnce
 
 CASE_FILE = "case.toml"
 
-_USUAL_PACKAGES = ["jax", "jaxlib", "equinox", "numpy", "scipy", "python", "enzyme", "julia"]
-
 
 def load_script(path: Path) -> Case:
-    code = {FRAMEWORK_OF_SUFFIX[path.suffix.lower()]: _read_code("script", path, {})}
+    variant = Variant(DEFAULT_VARIANT, Settings(), {})
+    variant = attribution.with_code(variant, [read_code("script", path, {})], None)
     return Case(
         id=path.stem,
         path=path,
         title=path.name,
-        variants={DEFAULT_VARIANT: Variant(DEFAULT_VARIANT, Settings(), code)},
+        variants={DEFAULT_VARIANT: variant},
     )
 
 
 def load_case_file(path: Path, *, planned: bool = True) -> Case:
-    """Unless `planned`, a computation is neither checked nor fit to run, and NumPy stays out."""
+    """With `planned` false, a computation is not parsed: that is quicker, but it cannot run."""
     file = tomlfile.read(path, CaseFile)
     owns_folder = path.name.lower() == CASE_FILE
     code = _find_code(path, file, owns_folder)
@@ -40,25 +40,26 @@ def load_case_file(path: Path, *, planned: bool = True) -> Case:
     for name, table in {DEFAULT_VARIANT: file, **file.variants}.items():
         settings = tomlfile.validate(_inherit(file, table), Settings, path)
         where = f"{path}: {'' if table is file else f'variants.{name}.'}"
-        variant = Variant(name, settings, code, tuple(table.known), table.note)
+        variant = Variant(name, settings, {}, tuple(table.known), table.note)
         if settings.computation:
             once = _written_once(settings, settings.computation, where) if planned else None
-            generated = {
-                framework: Code("once", path.with_name(f"computation{suffix}"), "", {})
-                for suffix, framework in FRAMEWORK_OF_SUFFIX.items()
-            }
-            variant = replace(variant, code=generated, once=once)
+            variant = replace(variant, once=once)
         elif not code:
             raise UsageError(
                 f"{where}computation: missing; add a [computation], or put {path.stem}.py or "
                 f'{path.stem}.jl beside this file, defining `run`, or add script = "NAME.py"'
             )
+        files = attribution.written_once(path) if settings.computation else code
+        try:
+            variant = attribution.with_code(variant, files, table.framework or file.framework)
+        except ValueError as error:
+            raise UsageError(f"{where}{error}") from None
         if fault := _fault(variant):
             raise UsageError(where + fault)
         variants[name] = variant
     if code and all(variant.settings.computation for variant in variants.values()):
         raise UsageError(
-            f"{path}: computation: with it, {next(iter(code.values())).path.name} would never run; "
+            f"{path}: computation: with it, {code[0].path.name} would never run; "
             "remove one, or add a variant with computation = false"
         )
     return Case(
@@ -74,8 +75,8 @@ def load_case_file(path: Path, *, planned: bool = True) -> Case:
 
 
 def _written_once(settings: Settings, computation: Computation, where: str) -> "WrittenOnce":
-    from adbench.once.computation import WrittenOnce
-    from adbench.once.program import Refusal
+    from adbench.language.program import Refusal
+    from adbench.reference.written_once import WrittenOnce
 
     try:
         return WrittenOnce(computation, settings.tolerance, settings.expected)
@@ -83,11 +84,11 @@ def _written_once(settings: Settings, computation: Computation, where: str) -> "
         raise UsageError(f"{where}{refusal}") from None
 
 
-def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> dict[str, Code]:
+def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> list[Code]:
     siblings = [
         p
         for p in sorted(path.parent.iterdir())
-        if p.suffix.lower() in FRAMEWORK_OF_SUFFIX and not p.name.startswith(".") and p.is_file()
+        if language_of(p) and not p.name.startswith(".") and p.is_file()
     ]
     for key, names in ("script", [file.script or ""]), ("files", file.files):
         # A case must be whole when its folder is copied, or sent to another machine.
@@ -95,14 +96,14 @@ def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> dict[str, Code]
             raise UsageError(f"{path}: {key}: found {outside[0]!r}; move it into the case's folder")
     if file.script:
         mains = [path.parent / file.script]
-        if mains[0].suffix.lower() not in FRAMEWORK_OF_SUFFIX or not mains[0].is_file():
+        if not language_of(mains[0]) or not mains[0].is_file():
             raise UsageError(
                 f"{path}: script: found {file.script!r}; name a .py or .jl file beside this one"
             )
     else:
         mains = [p for p in siblings if p.stem.lower() == path.stem.lower()]
     data = {name: _data_digest(path, name) for name in file.files}
-    code = {}
+    code = []
     for main in mains:
         suffix = main.suffix.lower()
         modules = {
@@ -111,13 +112,7 @@ def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> dict[str, Code]
             if owns_folder and p != main and p.suffix.lower() == suffix
         }
         kind: Literal["script", "native"] = "script" if file.script else "native"
-        code[FRAMEWORK_OF_SUFFIX[suffix]] = _read_code(kind, main, modules | data)
-    return code
-
-
-def _read_code(kind: Literal["native", "script"], path: Path, companions: dict[str, str]) -> Code:
-    code = Code(kind, path, tomlfile.read_text(path), companions)
-    check_code(code)
+        code.append(read_code(kind, main, modules | data))
     return code
 
 
@@ -157,6 +152,7 @@ def _fault(variant: Variant) -> str | None:
             return f"{one}: cannot be combined with `{other}`; set one of them to false"
     if settings.ladder and not (settings.ladder.parameter and settings.ladder.sizes):
         return 'ladder: it needs both keys, as in { parameter = "n", sizes = [5, 10, 30, 90] }'
+    sizes = [settings.ladder.parameter] if settings.ladder else []
     for code in variant.code.values():
         if code.kind == "once":
             for key in "params", "ladder":
@@ -166,16 +162,8 @@ def _fault(variant: Variant) -> str | None:
             for key in "params", "expected", "ladder":
                 if getattr(settings, key) not in (None, {}):
                     return f"{key}: a script has no arguments or result; define `run` in case.py"
-        elif fault := parameter_fault(
-            code, [*settings.params, *([settings.ladder.parameter] if settings.ladder else [])]
+        elif fault := languages()[code.path.suffix.lower()].parameter_fault(
+            code.text, code.path.name, [*settings.params, *sizes]
         ):
             return f"params: {fault}"
-    # A range over a misspelt package would never apply, and nothing would say so.
-    for number, known in enumerate(variant.known, 1):
-        for name in known.when.keys() - _USUAL_PACKAGES - settings.needs.packages.keys():
-            if close := difflib.get_close_matches(name, _USUAL_PACKAGES, n=1, cutoff=0.8):
-                return (
-                    f"known[{number}].when: found {name!r}; did you mean {close[0]!r}? "
-                    "If not, list it in needs.packages too"
-                )
     return None

@@ -1,34 +1,50 @@
 """The keys of a case file. docs/cases.md explains each."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+from packaging.utils import canonicalize_name
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from adbench.cases import values
+from adbench.frameworks.registry import frameworks
+from adbench.language.schema import Computation
 from adbench.outcome import FAILURES
-from adbench.tomlfile import Table
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Slack = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-
+from adbench.reference.tolerance import Slack, Tolerance
+from adbench.tomlfile import Table, Text, one_of, suggest
 
 INTENDED = "intended"
 # The gravest first.
 LABELS = ("defect", "missing_rule", "accuracy_loss", INTENDED)
-Label = Annotated[str, AfterValidator(values.one_of(LABELS))]
+Label = Annotated[str, AfterValidator(one_of(LABELS))]
+
+
+def _framework(word: str) -> str:
+    name = canonicalize_name(word.strip().replace(" ", "-"))
+    if name not in frameworks():
+        raise ValueError(f"{word!r} is not a framework; {suggest(name, list(frameworks()))}")
+    return name
+
+
+FrameworkName = Annotated[str, AfterValidator(_framework)]
 
 
 class Known(Table):
+    framework: FrameworkName | None = None
     when: values.Ranges = {}
-    outcome: Annotated[str, AfterValidator(values.one_of(FAILURES))]
+    outcome: Annotated[str, AfterValidator(one_of(FAILURES))]
     signature: values.Pattern = ""
     certain: bool = True
     label: Label | None = None
     note: str = ""
 
+    def is_about(self, framework: str, packages: Mapping[str, str]) -> bool:
+        """Whether it concerns this framework and these packages, at whatever versions."""
+        return self.framework in (None, framework) and self.when.keys() <= packages.keys()
+
     @property
     def versions(self) -> str:
-        """As a reader expects them, with each lower bound first."""
+        """`when` as text, with each lower bound first."""
         spans = {name: sorted(span.split(","), reverse=True) for name, span in self.when.items()}
         return " with ".join(name + ",".join(clauses) for name, clauses in spans.items())
 
@@ -47,11 +63,6 @@ class Limits(Table):
     timeout: values.Positive | None = None
     memory: values.MemoryLimit | None = None
     free_mappings: Annotated[int, Field(gt=0)] | None = None
-
-
-class Tolerance(Table):
-    rtol: Slack | None = None
-    atol: Slack = 0.0
 
 
 class Repetition(Table):
@@ -73,41 +84,6 @@ class Ladder(Table):
         if len(sizes) < 4 or sizes != sorted(set(sizes)):
             raise ValueError(f"found {sizes}; list 4 or more rising sizes (the first warms up)")
         return sizes
-
-
-class Seeded(Table):
-    shape: list[Annotated[int, Field(gt=0)]]
-    seed: Annotated[int, Field(ge=0)] = 0
-    low: float = 0.0
-    high: float = 1.0
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if not self.low <= self.high:
-            raise ValueError(f"low is {self.low} and high is {self.high}; make low the smaller")
-        return self
-
-
-def _array(given: Any) -> Any:
-    return Seeded.model_validate(given) if isinstance(given, dict) else values.numbers(given)
-
-
-Array = Annotated[Any, AfterValidator(_array)]
-TRANSFORMS = ("grad", "jvp", "vjp", "jacfwd", "jacrev", "hessian", "jit", "vmap")
-
-
-class Computation(Table):
-    """Nothing is required here, because a variant gives only what differs from its case."""
-
-    function: str = ""
-    transform: Annotated[
-        list[Annotated[str, AfterValidator(values.one_of(TRANSFORMS))]], Field(max_length=6)
-    ] = []
-    wrt: list[Text] = []
-    dtype: Annotated[str, AfterValidator(values.one_of(["float64", "float32"]))] = "float64"
-    inputs: dict[str, Array] = {}
-    tangents: dict[str, Array] = {}
-    cotangent: Array = None
 
 
 class Settings(Table):
@@ -140,6 +116,7 @@ class Settings(Table):
 
 
 class VariantTable(Settings):
+    framework: FrameworkName | None = None
     note: str = ""
     known: list[Known] = []
 

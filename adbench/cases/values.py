@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, ByteSize, PlainValidator, TypeAdapter, ValidationError
 
-from adbench.tomlfile import suggest
+from adbench.language import literals
 
 _BYTES = TypeAdapter(ByteSize, config={"defer_build": True})
 
@@ -27,32 +26,6 @@ def parse_memory_limit(size: object) -> int:
     if (limit := _size(size)) < 10**6:
         raise ValueError(f'{size!r} is only {limit} bytes; add a unit, as in "500MB"')
     return limit
-
-
-def shape_of(numbers: object) -> tuple[int, ...]:
-    if isinstance(numbers, int | float) and not isinstance(numbers, bool):
-        return ()
-    if not isinstance(numbers, list):
-        raise ValueError(f"{numbers!r} is not a number; write a number or a list of numbers")
-    shapes = {shape_of(item) for item in numbers}
-    if len(shapes) > 1:
-        raise ValueError("its rows differ in length; make them equal, or write one flat list")
-    return (len(numbers), *next(iter(shapes), ()))
-
-
-def flatten(numbers: Any) -> list[float]:
-    if isinstance(numbers, list):
-        return [number for item in numbers for number in flatten(item)]
-    return [float(numbers)]
-
-
-def numbers(given: object) -> object:
-    shape_of(given)
-    try:
-        flatten(given)
-    except OverflowError:
-        raise ValueError("a number is too large for a double; write inf") from None
-    return given
 
 
 def _pattern(pattern: str) -> str:
@@ -105,19 +78,9 @@ def _positive(number: float) -> float:
     return number
 
 
-def one_of(choices: Sequence[str]) -> Callable[[str], str]:
-    def check(word: str) -> str:
-        tidy = re.sub(r"[ -]", "_", word.strip().lower())
-        if tidy not in choices:
-            raise ValueError(f"{word!r} is not allowed; {suggest(tidy, list(map(str, choices)))}")
-        return tidy
-
-    return check
-
-
 Size = Annotated[int, PlainValidator(_size)]
 MemoryLimit = Annotated[int, PlainValidator(parse_memory_limit)]
-Numbers = Annotated[Any, AfterValidator(numbers)]
+Numbers = Annotated[Any, AfterValidator(literals.checked)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Ranges = Annotated[dict[str, str], AfterValidator(_ranges)]
 Parameter = Annotated[Any, AfterValidator(_parameter)]

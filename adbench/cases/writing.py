@@ -1,35 +1,47 @@
-"""Write a case file, or a file made from a case, without harming what is there."""
+"""Write a case file, and check where a file that is made from a case may go."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import tomli_w
+import tomlkit
+from tomlkit.items import AoT, Table
 
-from adbench.cases.case import Case, Variant
-from adbench.errors import HarnessError, UsageError
-from adbench.files import replacing
-from adbench.runners import FRAMEWORK_OF_SUFFIX
+from adbench.cases.case import DEFAULT_VARIANT, Case, Variant
+from adbench.errors import UsageError
+from adbench.frameworks.registry import language_of
 
 
 def case_text(table: Mapping[str, Any]) -> str:
-    present = {key: value for key, value in table.items() if value is not None and key != "known"}
-    text = tomli_w.dumps(present, multiline_strings=True)
-    # A list of numbers reads better on one line, where the library gives each number its own.
-    text = re.sub(
-        r'(?m)^([\w"]+ = )(\[\n(?: +(?:[][\d.e+-]+|"\w+"),?\n)+\])',
-        lambda found: found[1] + re.sub(r",?\s*(?=\])|(?<=\[)\s+", "", " ".join(found[2].split())),
-        text,
-    )
-    return text + "".join(f"\n{known_block(known)}" for known in table.get("known", ()))
+    """A case file with these keys, leaving out any that is None or an empty list."""
+    return tomlkit.dumps(_styled({key: v for key, v in table.items() if v not in (None, [])}))
 
 
-def known_block(known: Mapping[str, Any], table: str = "known") -> str:
-    when = ", ".join(tomli_w.dumps({k: v}).strip() for k, v in known["when"].items())
-    rest = tomli_w.dumps({key: value for key, value in known.items() if key != "when"})
-    return f"[[{table}]]\nwhen = {{ {when} }}\n{rest}"
+def known_text(known: Mapping[str, Any], variant: str) -> str:
+    """One `[[known]]` table, to paste into a case file."""
+    table = {"known": [known]}
+    return case_text(table if variant == DEFAULT_VARIANT else {"variants": {variant: table}})
+
+
+def _styled(value: Any, key: str = "") -> Any:
+    """As in the corpus: `when` on one line, and a function of several lines as a block."""
+    if isinstance(value, Mapping):
+        return {name: _styled(item, name) for name, item in value.items()}
+    if key == "known" and isinstance(value, list):
+        return AoT(list(map(_known_table, value)))
+    if key == "function" and isinstance(value, str) and "\n" in value:
+        block = tomlkit.string(value.strip("\n") + "\n", multiline=True).as_string()
+        # TOML ignores a line break directly after the opening quotes.
+        return tomlkit.value(block.replace('"""', '"""\n', 1))
+    return value
+
+
+def _known_table(known: Mapping[str, Any]) -> Table:
+    table, when = tomlkit.table(), tomlkit.inline_table()
+    when.update(known["when"])
+    table.update({**known, "when": when})
+    return table
 
 
 def check_output(output: Path, suffixes: Sequence[str], case: Case) -> None:
@@ -39,7 +51,7 @@ def check_output(output: Path, suffixes: Sequence[str], case: Case) -> None:
         )
     codes = [code for variant in case.variants.values() for code in variant.code.values()]
     own = [case.path, *(code.path for code in codes)]
-    own += [case.path.parent / name for code in codes for name in code.companions]
+    own += [case.path.parent / name for code in codes for name in code.file_digests]
     if output.exists() and any(path.exists() and output.samefile(path) for path in own):
         raise UsageError(f"--output: {output} is part of the case, which is never changed")
     if output.is_dir():
@@ -47,17 +59,9 @@ def check_output(output: Path, suffixes: Sequence[str], case: Case) -> None:
 
 
 def narrow_to_output(case: Case, variant: Variant, output: Path) -> tuple[Case, Variant]:
-    """Just this variant and, if `output` is a script, just the framework of its language."""
-    if framework := FRAMEWORK_OF_SUFFIX.get(output.suffix.lower()):
-        variant = replace(variant, code={framework: variant.code[framework]})
+    """Just this variant and, if `output` is a script, just the frameworks of its language."""
+    if language_of(output):
+        suffix = output.suffix.lower()
+        code = {name: c for name, c in variant.code.items() if c.path.suffix.lower() == suffix}
+        variant = replace(variant, code=code)
     return replace(case, variants={variant.name: variant}), variant
-
-
-def write_whole(output: Path, text: str) -> None:
-    """So that an interruption leaves the old file or the new one."""
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(output) as file:
-            file.write(text.encode())
-    except OSError as error:
-        raise HarnessError(f"cannot write {output}: {error.strerror}") from None

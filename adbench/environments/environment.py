@@ -14,12 +14,15 @@ NO_BRIDGE = "none"
 @dataclass(frozen=True)
 class Environment:
     framework: str
+    # The keys in `packages` of the framework itself and of its interpreter.
+    package: str
+    language: str
     label: str
-    # The worker's command, less its last argument: the request file.
-    command: tuple[str, ...]
-    # The warm parent's command, less its folder and what it is to load.
-    parent_command: tuple[str, ...]
-    variables: Mapping[str, str]
+    # The worker's command, without its last argument: the request file.
+    command: tuple[str, ...] = ()
+    # The fork server's command, without its folder and the modules to preload.
+    server_command: tuple[str, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
     packages: Mapping[str, str] = field(default_factory=dict)
     # Packages that were not installed from a release, each with its commit where it has one.
     local_builds: Mapping[str, str] = field(default_factory=dict)
@@ -29,9 +32,14 @@ class Environment:
     bridge: str = NO_BRIDGE
 
     @property
+    def version(self) -> str | None:
+        return self.packages.get(self.package)
+
+    @property
     def name(self) -> str:
-        subject = self.framework if self.framework in self.packages else "julia"
-        return f"{subject} {self.packages[subject]}"
+        if self.version is None:
+            return f"{self.language} {self.packages[self.language]}"
+        return f"{self.framework} {self.version}"
 
     @cached_property
     def id(self) -> str:

@@ -13,13 +13,13 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from adbench.errors import HarnessError
-from adbench.supervisor import Bounds, supervise
+from adbench.process.supervisor import Bounds, supervise
 
-# Long enough to precompile Enzyme on a slow machine.
+# Long enough to precompile a Julia framework on a slow machine.
 _PROBE_BOUNDS = Bounds(start_s=3600, run_s=3600, memory_bytes=2**62)
 
 # These would change a verdict without showing in `case_hash` or `env_id`.
-_WITHHELD_PREFIXES = ("JAX_", "XLA_", "EQX_", "PYTHON", "JULIA_", "TF_CPP_")
+_WITHHELD_PREFIXES = ("PYTHON", "JULIA_")
 _PASSED_ON = {"JULIA_DEPOT_PATH", "JULIA_CPU_TARGET"}
 
 
@@ -31,11 +31,12 @@ class Description:
     gpu: str
 
 
-def inherited_variables() -> dict[str, str]:
+def inherited_variables(withheld: tuple[str, ...]) -> dict[str, str]:
+    """The user's variables that a job gets. `withheld` has a framework's own prefixes."""
     return {
         name: value
         for name, value in os.environ.items()
-        if name in _PASSED_ON or not name.startswith(_WITHHELD_PREFIXES)
+        if name in _PASSED_ON or not name.startswith(_WITHHELD_PREFIXES + withheld)
     }
 
 

@@ -1,23 +1,33 @@
 """Build a Python environment with uv, from the packages of its release's day."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 
 from uv import find_uv_bin
 
 from adbench.environments import cache, index
-from adbench.environments.spec import LADDER, Pin
+from adbench.environments.spec import Pin
 from adbench.errors import HarnessError
 
 SETTLING_TIME = timedelta(weeks=2)
 _PREFERRED_MINOR = 11
 
 
-def build_venv(pins: Sequence[Pin], also: Sequence[str], say: Callable[[str], None]) -> Path:
-    """The Python of a cached environment that holds `pins`, and the packages `also`."""
-    name = ",".join(map(str, pins))
+def build_venv(
+    pins: Sequence[Pin],
+    also: Sequence[str],
+    say: Callable[[str], None],
+    days: Mapping[str, str] = {},
+    options: Callable[[], Sequence[str]] = tuple,
+) -> Path:
+    """The Python of a cached environment that holds `pins`, and the packages `also`.
+
+    Unpinned packages are as they stood on a day that the pins decide, or that `days` has for them.
+    `options` is called just before installing, and gives further arguments for uv.
+    """
+    name = ",".join(map(str, sorted(pins)))
 
     def build(folder: Path) -> None:
         pinned = [
@@ -26,7 +36,7 @@ def build_venv(pins: Sequence[Pin], also: Sequence[str], say: Callable[[str], No
             if pin.version and pin.name != "python"
         ]
         python = next((p.version for p in pins if p.name == "python"), "") or choose_python(pinned)
-        day = LADDER.get(name) or packages_day(pinned)
+        day = days.get(name) or packages_day(pinned)
         say(f"Building {name} on Python {python}, with the packages of {day}")
         variables = dict(os.environ)
         if url := index.configured_index():
@@ -41,7 +51,7 @@ def build_venv(pins: Sequence[Pin], also: Sequence[str], say: Callable[[str], No
         install = [find_uv_bin(), "pip", "install", "--python", str(folder / "bin/python")]
         wanted = [str(pin) for pin in pins if pin.name != "python"]
         cache.run_installer(
-            [*install, "--exclude-newer", f"{day}T23:59:59Z", *wanted, *also],
+            [*install, "--exclude-newer", f"{day}T23:59:59Z", *options(), *wanted, *also],
             folder,
             variables,
             "uv could not install the packages:",
@@ -54,7 +64,7 @@ def build_venv(pins: Sequence[Pin], also: Sequence[str], say: Callable[[str], No
 def packages_day(pinned: Sequence[index.Release]) -> str:
     dates = [release.uploaded for release in pinned if release.uploaded]
     if not pinned:
-        raise HarnessError("only Python is pinned; pin a package too, as in jax==0.4.28")
+        raise HarnessError("only Python is pinned; pin a package too, as in NAME==VERSION")
     if len(dates) < len(pinned):
         raise HarnessError(
             "the package index gives no upload dates; name one that serves JSON pages in "

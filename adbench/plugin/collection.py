@@ -3,23 +3,22 @@
 import re
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from adbench import planning, resuming
 from adbench.cases.case import Case, Variant
 from adbench.cases.discovery import find_cases
-from adbench.environments.environment import Environment
+from adbench.engine import planning
+from adbench.engine.job import Job, Options
+from adbench.engine.runner import Runner
 from adbench.errors import HarnessError
-from adbench.execution import execute
-from adbench.job import Job, Options
+from adbench.frameworks.interface import Preparation
+from adbench.frameworks.targets import Target
 from adbench.outcome import Outcome, Verdict
-from adbench.parents import Parents
-from adbench.plugin.orders import ROW_PROPERTY, Orders, pack_row, unpack_case, unpack_spec
-from adbench.runners import runners
-from adbench.runners.protocol import Preparation
+from adbench.plugin.orders import ROW_PROPERTY, Orders, pack_row, unpack_case, unpack_target
 from adbench.terminal import one_line, printable
 
 # A tag must not be able to skip or alter its own test.
@@ -33,18 +32,14 @@ _PYTESTS_OWN = {
     "timeout",
 }
 
-PackedTarget = tuple[str, str, str | None]
-
 
 class Collection:
     def __init__(self, config: pytest.Config, orders: Orders) -> None:
         self._config, self.orders = config, orders
         self.options = Options(opt_in=config.option.adbench_opt_in)
-        self.done = dict(orders.done)
-        self.parents = None if config.option.adbench_fresh else Parents()
-        if self.parents:
-            config.add_cleanup(self.parents.close)
-        self._environments: dict[PackedTarget, Environment | HarnessError] = {}
+        self.runner = Runner(orders.run_id, dict(orders.done), fresh=config.option.adbench_fresh)
+        self.preparation = Preparation(print, config.option.adbench_julia_bridge)
+        config.add_cleanup(self.runner.close)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(
@@ -64,68 +59,57 @@ class Collection:
         return find_cases([str(unpack_case(p, Path(folder.name))) for p in self.orders.parcels])
 
     def _items(self, session: pytest.Session) -> Iterator[pytest.Item]:
-        shard = planning.parse_shard(self._config.option.adbench_shard)
+        # With no argument `find_cases` gives the corpus, but here none means an empty shard.
+        cases = self._cases() if self.orders.paths or self.orders.parcels else []
+        cases = planning.select_shard(
+            cases, planning.parse_shard(self._config.option.adbench_shard)
+        )
         labels = [label for _, label, _ in self.orders.targets]
         marks: set[str] = set()
-        cases = planning.select_shard(self._cases(), shard)
-        # One environment after another, so that each worker needs few warm parents at once.
-        for number, target in enumerate(self.orders.targets):
-            for case in cases:
-                for variant in case.variants.values():
-                    framework, label, path = target
-                    if framework not in variant.code:
-                        continue
-                    # Two paths may end alike, and each test needs a name of its own.
-                    twin = f"-{number + 1}" if labels.count(label) > 1 else ""
-                    where = f"{framework}-{label}{twin}" if path else label
-                    name = printable(f"{case.id}::{variant.name}[{where}]")
-                    item = JobItem.from_parent(session, name=name, nodeid=name)
-                    item.work = self, case, variant, target
-                    for mark in _marks(case, variant, framework):
-                        if mark not in marks:
-                            self._config.addinivalue_line("markers", f"{mark}: an adbench tag")
-                            marks.add(mark)
-                        item.add_marker(mark)
-                    yield item
-
-    def environment(self, target: PackedTarget) -> Environment | HarnessError:
-        """Prepared when a test first needs it, so that `-k` spares the others."""
-        if target not in self._environments:
-            framework, label, path = target
-            runner = runners()[framework]
-            # What is installed is each machine's own affair.
-            installed = runner.default_spec() if not self._config.option.adbench_env else None
-            preparation = Preparation(print, self._config.option.adbench_julia_bridge)
-            try:
-                found = runner.prepare(installed or unpack_spec(label, path), preparation)
-                self._environments[target] = found
-            except HarnessError as error:
-                self._environments[target] = error
-        return self._environments[target]
+        # One environment after another, so that each worker needs few fork servers at once.
+        for number, (framework, label, path) in enumerate(self.orders.targets):
+            target = unpack_target(framework, label, path)
+            if not self._config.option.adbench_env:
+                # Another machine has its own installation.
+                target = replace(target, spec=target.framework.default_spec() or target.spec)
+            # Two paths may end alike, and each test needs a name of its own.
+            twin = f"-{number + 1}" if labels.count(label) > 1 else ""
+            where = f"{framework}-{label}{twin}" if path else label
+            for case, variant in planning.variants_for(cases, framework):
+                name = printable(f"{case.id}::{variant.name}[{where}]")
+                item = JobItem.from_parent(session, name=name, nodeid=name)
+                item.work = self, case, variant, target
+                for mark in _marks(case, variant, framework):
+                    if mark not in marks:
+                        self._config.addinivalue_line("markers", f"{mark}: an adbench tag")
+                        marks.add(mark)
+                    item.add_marker(mark)
+                yield item
 
 
 def _marks(case: Case, variant: Variant, framework: str) -> list[str]:
     tags = (re.sub(r"\W+", "_", tag.lower()).strip("_") for tag in case.tags)
-    own = ["adbench", framework, "known" if variant.known else "control"]
+    own = ["adbench", framework.replace("-", "_"), "known" if variant.known else "control"]
     own += ["gpu"] * variant.settings.needs.gpu
     return [*own, *(tag for tag in tags if tag and tag not in _PYTESTS_OWN)]
 
 
 class JobItem(pytest.Item):
-    work: tuple[Collection, Case, Variant, PackedTarget]
+    work: tuple[Collection, Case, Variant, Target]
 
     def runtest(self) -> None:
         collection, case, variant, target = self.work
-        environment = collection.environment(target)
+        # Prepared when a test first needs it, so that `-k` spares the others.
+        environment = collection.runner.environment(target, collection.preparation)
         if isinstance(environment, HarnessError):
             reason = (
                 f"the environment cannot be used, which says nothing of the case: {environment}"
             )
             pytest.fail(printable(reason), pytrace=False)
         job = Job(case, variant, environment, collection.options)
-        if resuming.is_done(job, collection.done):
+        if collection.runner.is_done(job):
             pytest.skip("has a row already")
-        row = execute(job, collection.orders.run_id, parents=collection.parents)
+        row = collection.runner.execute(job)
         self.user_properties.append((ROW_PROPERTY, pack_row(row)))
 
         summary = one_line(f"{row['outcome']}: {row['message']}".removesuffix(": "))

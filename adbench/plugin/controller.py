@@ -7,14 +7,11 @@ from typing import Any
 
 import pytest
 
-from adbench import dataset, planning, resuming
-from adbench.cases import library
-from adbench.cases.discovery import find_cases
+from adbench.engine import planning, resuming
+from adbench.engine.runner import new_run_id, open_folder
 from adbench.errors import HarnessError
 from adbench.plugin.orders import ROW_PROPERTY, Orders, pack_case, pack_target, unpack_row
-from adbench.reading import Results
-from adbench.runners.protocol import Preparation
-from adbench.sweep import new_run_id
+from adbench.results import dataset
 
 
 class Controller:
@@ -25,14 +22,12 @@ class Controller:
         self._collected: dict[str, None] = {}
         self._reported: set[str] = set()
         self._written: set[str] = set()
-        self._cases = find_cases(option.file_or_dir)
-        planning.parse_shard(option.adbench_shard)
-        preparation = Preparation(self._notes.append)
-        targets = planning.choose_targets(self._cases, option.adbench_env, preparation)
+        self._cases, targets = planning.select(
+            option.file_or_dir, option.adbench_env, self._notes.append, shard=option.adbench_shard
+        )
+        done: resuming.Done = {}
         if not option.collectonly:
-            dataset.create(self._folder)
-            library.remember(self._folder, self._cases)
-        done = resuming.recorded(Results(self._folder)) if option.adbench_resume else {}
+            done = open_folder(self._folder, self._cases, resume=option.adbench_resume)
         self.orders = Orders(
             new_run_id(),
             paths=[str(case.path.absolute()) for case in self._cases],

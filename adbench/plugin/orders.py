@@ -11,8 +11,9 @@ from typing import Any
 
 from adbench.cases.case import Case
 from adbench.environments.spec import Spec, parse_pins
-from adbench.planning import Target
-from adbench.row import Row
+from adbench.frameworks.registry import frameworks
+from adbench.frameworks.targets import Target
+from adbench.results.row import Row
 
 ROW_PROPERTY = "adbench_row"
 
@@ -34,18 +35,19 @@ class Orders:
 
 def pack_target(target: Target) -> tuple[str, str, str | None]:
     path = target.spec.path
-    return target.framework, target.spec.label, str(path) if path else None
+    return target.framework.name, target.spec.label, str(path) if path else None
 
 
-def unpack_spec(label: str, path: str | None) -> Spec:
-    return Spec(label, path=Path(path)) if path else parse_pins(label)
+def unpack_target(framework: str, label: str, path: str | None) -> Target:
+    spec = Spec(label, path=Path(path)) if path else parse_pins(label)
+    return Target(frameworks()[framework], spec)
 
 
 def pack_case(case: Case) -> Parcel:
     codes = [c for v in case.variants.values() for c in v.code.values() if c.kind != "once"]
     folder = case.path.parent
     names = {case.path.name, *(str(code.path.relative_to(folder)) for code in codes)}
-    names.update(name for code in codes for name in code.companions)
+    names.update(name for code in codes for name in code.file_digests)
     return case.id, case.path.name, {name: (folder / name).read_bytes() for name in names}
 
 

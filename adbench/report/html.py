@@ -9,13 +9,13 @@ import numpy as np
 
 from adbench import __version__
 from adbench.cases.case import Case
-from adbench.once.lowering import Lacking
+from adbench.frameworks.lowering import Unsupported
+from adbench.frameworks.registry import frameworks
 from adbench.outcome import SURPRISES, Outcome
 from adbench.report import notes, plots, scores
 from adbench.report.model import Cell, Report
 from adbench.report.values import side_by_side
-from adbench.row import Row
-from adbench.runners import runners
+from adbench.results.row import Row
 from adbench.terminal import printable
 
 HISTORY_LENGTH = 30
@@ -82,8 +82,8 @@ def _code(case: Case) -> list[tuple[str, str]]:
     for variant in case.variants.values():
         for framework, code in variant.code.items():
             if variant.once:
-                with suppress(Lacking):
-                    source = runners()[framework].lower(variant.once.plan)
+                with suppress(Unsupported):
+                    source = frameworks()[framework].lower(variant.once.plan)
                     listings[f"generated for {framework} ({variant.name})"] = source.text
             else:
                 listings[code.path.name] = code.text

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from packaging.version import InvalidVersion, Version
-
 from adbench.cases.case import DEFAULT_VARIANT
 from adbench.cases.library import Library
 from adbench.cases.schema import INTENDED
+from adbench.frameworks.registry import frameworks
+from adbench.judging.verdict import explanation, judge, known_here
 from adbench.outcome import SURPRISES, UNDECIDED, Outcome, Verdict
-from adbench.reading import Positions, Results
-from adbench.row import SCHEMA, Row
-from adbench.series import latest_series
-from adbench.verdict import explanation, judge
+from adbench.results.latest import latest_attempts
+from adbench.results.reader import Positions, Results
+from adbench.results.row import SCHEMA, Row
+from adbench.versions import version_order
 
 _SURPRISE_ORDER = {verdict.value: rank for rank, verdict in enumerate(Verdict)}
 _BULKY = {"packages", "log", "value", "reference", "points"}
@@ -47,14 +47,14 @@ class Column:
 @dataclass(frozen=True)
 class Cell:
     column: Column
-    # The most telling of the attempts, and where it is in the results.
+    # The attempt that is shown (a failure, if any failed), and its position in the results.
     row: Row
     position: int
     verdict: Verdict
     attempts: int
     # How many attempts had the outcome of `row`.
     alike: int
-    # The case is at hand, and is no longer the one that ran.
+    # The case has been edited since this row was written.
     outdated: bool
     # What kind of failure this is, if it is a known one and its case says.
     label: str | None = None
@@ -117,15 +117,8 @@ def tally(counts: Mapping[Verdict, int]) -> str:
     return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Verdict if counts.get(verdict))
 
 
-def version_order(version: str | None) -> Version:
-    try:
-        return Version(version or "0")
-    except InvalidVersion:
-        return Version("0")
-
-
 def build_report(results: Results, library: Library, among: Positions | None = None) -> Report:
-    groups = list(latest_series(results, results.positions if among is None else among))
+    groups = list(latest_attempts(results, results.positions if among is None else among))
     rows = results.fetch([position for group in groups for position in group], _CELL_COLUMNS)
     samples = {(row["env_id"], row["bridge"]): position for position, row in rows.items()}
     columns = _columns(list(results.fetch(list(samples.values()), _ENVIRONMENT_COLUMNS).values()))
@@ -150,7 +143,8 @@ def build_report(results: Results, library: Library, among: Positions | None = N
 def _columns(rows: Sequence[Row]) -> list[Column]:
     columns = [Column(**row) for row in rows]
     columns.sort(key=lambda c: (version_order(c.framework_version), c.env_id, c.bridge))
-    columns.sort(key=lambda c: (c.framework != "jax", c.framework))
+    rank = {name: number for number, name in enumerate(frameworks())}
+    columns.sort(key=lambda c: (rank.get(c.framework, len(rank)), c.framework))
     # Environments that share a version are told apart by a number, which the report explains.
     shared, used = Counter((c.framework, c.framework_version) for c in columns), Counter[object]()
     for number, column in enumerate(columns):
@@ -164,24 +158,23 @@ def _columns(rows: Sequence[Row]) -> list[Column]:
 def _cell(column: Column, attempts: Mapping[int, Row], library: Library) -> Cell:
     first = next(iter(attempts.values()))
     match = library.match(first["case_id"], first["variant"], first["case_hash"])
+    known = known_here(match[1].known if match else (), column.framework, column.packages)
     verdicts = {
-        position: judge(row["outcome"], row["signature"], match[1].known, column.packages)
+        position: judge(row["outcome"], row["signature"], known)
         if match
         else Verdict(row["verdict"])
         for position, row in attempts.items()
     }
 
-    def telling(position: int) -> tuple[bool, bool, int]:
+    def priority(position: int) -> tuple[bool, bool, int]:
         outcome = attempts[position]["outcome"]
         return outcome in UNDECIDED, outcome == Outcome.PASS, _SURPRISE_ORDER[verdicts[position]]
 
-    position = min(attempts, key=telling)
+    position = min(attempts, key=priority)
     outcomes = Counter(row["outcome"] for row in attempts.values())
     row, label = attempts[position], None
-    if match and (
-        known := explanation(row["outcome"], row["signature"], match[1].known, column.packages)
-    ):
-        label = known.label or match[0].label
+    if match and (reproduced := explanation(row["outcome"], row["signature"], known)):
+        label = reproduced.label or match[0].label
     return Cell(
         column,
         row,

@@ -4,12 +4,13 @@ import json
 from collections import Counter
 from typing import Any
 
+from adbench.frameworks.registry import frameworks, shown_versions
 from adbench.outcome import Outcome, Verdict
 from adbench.report.model import Cell, Column, Report
 
 
 def environment_note(report: Report, column: Column) -> str:
-    """What sets an environment apart: its companions, and where it differs from its namesakes."""
+    """An environment's related packages, and how it differs from others of the same release."""
     namesakes = [
         other
         for other in report.columns
@@ -21,12 +22,13 @@ def environment_note(report: Report, column: Column) -> str:
         for name, version in column.packages.items()
         if any(other.packages.get(name, version) != version for other in namesakes)
     ]
-    names = dict.fromkeys(["equinox", "jaxlib", "python", "julia", *differing[:3]])
+    names = dict.fromkeys([*shown_versions(column.framework, column.packages), *differing[:3]])
     facts = [f"{name} {column.packages[name]}" for name in names if name in column.packages]
     if column.bridge != "none":
         facts.append(f"{column.bridge} bridge")
     cell = next((cell for cell in report.cells if cell.column is column), None)
-    if cell and column.framework in extra(cell).get("local_builds", {}):
+    framework = frameworks().get(column.framework)
+    if cell and framework and framework.package in extra(cell).get("local_builds", {}):
         facts.append("built from source")
     if len(namesakes) > 1:
         facts.append(f"from {column.env_spec}")

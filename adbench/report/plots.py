@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adbench.outcome import Outcome
 from adbench.report.model import Cell
-from adbench.row import Row
+from adbench.results.row import Row
 
 LEFT, RIGHT, TOP, BOTTOM = 52.0, 290.0, 12.0, 190.0
 _LABEL_HEIGHT = 11

@@ -18,7 +18,7 @@ def cpu_seconds() -> float:
 def footprint() -> dict[str, int]:
     gc.collect()
     if not gc.get_freeze_count():
-        # What is alive after the warm-up is mostly JAX itself, and slow to search each time.
+        # What is alive after the warm-up is mostly the framework, and slow to search each time.
         gc.freeze()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         # glibc keeps freed pages resident, in a heap for each thread that has run.

@@ -1,7 +1,7 @@
 """Drive the Julia package through juliacall.
 
 Only file names cross the bridge. A NumPy array would arrive as a view of Python's memory,
-which Enzyme overwrites without an error.
+which a framework may overwrite without an error.
 """
 
 import sys

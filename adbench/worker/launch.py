@@ -1,4 +1,4 @@
-"""`python launch.py MODULE ARGUMENT...` runs `main` of one of this folder's modules.
+"""`python launch.py MODULE[:FUNCTION] ARGUMENT...` calls a function in this folder, or `main`.
 
 The folder is loaded as a package under a private name and is kept off `sys.path`, so that
 a case's own modules can have any name.
@@ -14,4 +14,5 @@ if __name__ == "__main__":
     sys.path[:] = [entry for entry in sys.path if entry != folder]
     package = sys.modules["_adbench_worker"] = types.ModuleType("_adbench_worker")
     package.__path__ = [folder]
-    importlib.import_module(f"_adbench_worker.{sys.argv[1]}").main(*sys.argv[2:])
+    module, _, function = sys.argv[1].partition(":")
+    getattr(importlib.import_module(f"_adbench_worker.{module}"), function or "main")(*sys.argv[2:])

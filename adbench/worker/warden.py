@@ -1,4 +1,4 @@
-"""The parent of one job: it starts the worker, and outlives everything that the worker starts.
+"""The warden of one job: it starts the worker, and ends everything that the worker starts.
 
 Its stdin is a pipe from the host. When that closes, because a limit was reached or the host
 has died, the job is killed. Its stdout carries one JSON report, and its stderr is the job's log.
@@ -35,6 +35,11 @@ def main(*command: str) -> None:
         print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr, flush=True)
     finally:
         os._exit(127)
+
+
+def attach(worker: str) -> None:
+    """Watch a worker that is already a child: a Julia fork server forks it, then execs this."""
+    watch_once(int(worker))
 
 
 def fork_worker() -> int:

@@ -6,7 +6,7 @@ using Enzyme: Active, Duplicated, Forward, Reverse, autodiff
 
 energy(x::Vector{Float64})::Float64 = sum(abs2, x)
 
-function ADBenchWorker.warm_up()::Nothing
+function ADBenchWorker.warm_up(::Val{:Enzyme})::Nothing
     autodiff(Reverse, energy, Active, Duplicated([1.0, 2.0], zeros(2)))
     return nothing
 end
@@ -18,7 +18,7 @@ function mixed(x::Vector{Float64})::Float64
     return Base.inferencebarrier(energy)(y)::Float64 + sin(y[2])
 end
 
-function ADBenchWorker.rehearse()::Nothing
+function ADBenchWorker.warm_up_fully(::Val{:Enzyme})::Nothing
     # A release that fails at this is slower to start its jobs, and no less fit for them.
     try
         Enzyme.gradient(Enzyme.set_runtime_activity(Reverse), mixed, [1.0, 2.0])

@@ -1,5 +1,5 @@
 """
-Runs one adbench job in Julia. It loads without Enzyme, whose calls are all in the extension.
+Runs one adbench job in Julia. It needs no framework: each has its calls in an extension.
 """
 module ADBenchWorker
 
@@ -13,30 +13,30 @@ include("exceptions.jl")
 include("job.jl")
 include("probe.jl")
 include("descriptors.jl")
-include("parent.jl")
+include("fork_server.jl")
 
-"Take one small gradient, which makes Julia compile Enzyme. Defined by the extension."
-function warm_up end
+"Take one small gradient, which makes Julia compile the framework. Its extension adds a method."
+warm_up(::Val)::Nothing = nothing
 
-"Reach the rest of Enzyme's compiler, which a parent does once for all its jobs. Likewise defined."
-function rehearse end
+"Compile more of the framework, which a fork server does once for all its jobs."
+warm_up_fully(::Val)::Nothing = nothing
 
-has_enzyme()::Bool = Base.identify_package("Enzyme") !== nothing
-load_enzyme()::Module = Base.require(Main, :Enzyme)
+is_installed(package::String)::Bool = !isempty(package) && Base.identify_package(package) !== nothing
 
-"Make Julia compile Enzyme, which is start-up and no part of any case's time."
-function start_enzyme()::Nothing
-    has_enzyme() || return nothing
-    load_enzyme()
-    return Base.invokelatest(warm_up)
+"Load a framework and warm it up. This is start-up, and does not count against a case's limit."
+function preload(package::String, steps::Function...)::Nothing
+    is_installed(package) || return nothing
+    Base.require(Main, Symbol(package))
+    foreach(step -> Base.invokelatest(step, Val(Symbol(package))), steps)
+    return nothing
 end
 
-"`job REQUEST`, `probe OUTPUT` or `parent ...`. Returns the exit status."
+"`job REQUEST`, `probe PACKAGE OUTPUT` or `serve ...`. Returns the exit status."
 function main(arguments::Vector{String})::Int
     command, rest... = arguments
     empty!(ARGS)
-    command == "probe" && return probe(rest[1])
-    return run_job(TOML.parsefile(command == "parent" ? serve(rest...) : rest[1]))
+    command == "probe" && return probe(rest...)
+    return run_job(TOML.parsefile(command == "serve" ? serve(rest...) : rest[1]))
 end
 
 precompile(main, (Vector{String},))

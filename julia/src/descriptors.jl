@@ -36,7 +36,7 @@ function unshare_descriptors()::Nothing
     held = descriptors()
     for (number, target) in held
         if endswith(target, "/mem")
-            # The JIT writes code through this, and would write it into the parent.
+            # The JIT writes code through this, and would write it into the fork server.
             swap(checked(@ccall open("/proc/self/mem"::Cstring, O_RDWR::Cint)::Cint), number)
         elseif target == "anon_inode:[eventfd]"
             swap(checked(@ccall eventfd(0::Cuint, 0::Cint)::Cint), number)

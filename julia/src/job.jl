@@ -2,7 +2,7 @@
 
 function run_job(request::Dict{String,Any})::Int
     channel = request["channel"]::String
-    request["warm_up"] && start_enzyme()
+    foreach(package -> preload(package, warm_up), request["preload"])
     try
         send(channel, "phase"; name = "load")
         run = load_case(request["kind"], request["path"], request["code"])

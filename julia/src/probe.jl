@@ -1,7 +1,7 @@
-# Describe the active project, and precompile what its jobs will load.
+# Describe the active project, and precompile `package`, unless that is empty.
 
-function probe(output::String)::Int
-    has_enzyme() && load_enzyme()
+function probe(package::String, output::String)::Int
+    preload(package)
     project = Base.active_project()
     manifest = Base.project_file_manifest_path(project)
     entries = manifest === nothing ? Dict() : get(TOML.parsefile(manifest), "deps", Dict())

@@ -13,10 +13,10 @@ import pytest
 
 from adbench import locations
 from adbench.cases.discovery import find_cases
-from adbench.environments.environment import Environment
-from adbench.frames import Frame
-from adbench.planning import parse_shard, select_shard
-from adbench.signature import death_signature, exception_signature
+from adbench.engine.planning import parse_shard, select_shard
+from adbench.frameworks.registry import frameworks
+from adbench.judging.frames import Frame
+from adbench.judging.signature import death_signature, exception_signature
 
 HERE = Path(__file__).parent
 FIELDS = json.loads((HERE / "fields.json").read_bytes())
@@ -50,18 +50,24 @@ def test_every_environment_keeps_its_id(monkeypatch):
     monkeypatch.setattr(platform, "machine", lambda: "x86_64")
     for pin in pinned("environments"):
         facts = {key: pin[key] for key in ("packages", "local_builds")}
-        assert Environment(pin["framework"], "", (), (), {}, **facts).id == pin["env_id"]
+        assert frameworks()[pin["framework"]].environment("", **facts).id == pin["env_id"]
 
 
 @pytest.mark.parametrize("pin", pinned("crashes"), ids=lambda pin: pin["case"])
 def test_a_crash_keeps_its_signature(pin):
-    assert death_signature(pin["signal"], pin["log"]) == (pin["signature"], pin["weak"])
+    assert death_signature(pin["signal"], pin["log"], frameworks()[pin["framework"]]) == (
+        pin["signature"],
+        pin["weak"],
+    )
 
 
 @pytest.mark.parametrize("pin", pinned("exceptions"), ids=lambda pin: pin["case"])
 def test_an_exception_keeps_its_signature(pin):
     frames = [Frame(*frame) for frame in pin["frames"]]
-    assert exception_signature(pin["type"], pin["message"], frames) == pin["signature"]
+    assert (
+        exception_signature(pin["type"], pin["message"], frames, frameworks()[pin["framework"]])
+        == pin["signature"]
+    )
 
 
 def fields(value, path=""):

@@ -1,0 +1,25 @@
+"""The `adbench` command. `app` has its options, and imports a command's code when it is called."""
+
+import atexit
+import gc
+import signal
+import sys
+
+from adbench.cli import app
+from adbench.errors import AdbenchError
+
+
+def main() -> None:
+    # Searching imported modules for garbage, again and again, is much of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # So that `kill` ends a sweep as tidily as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app.app(prog_name="adbench")
+    except AdbenchError as error:
+        from adbench.terminal import printable
+
+        for line in printable(str(error)).splitlines():
+            print(line if line.startswith(" ") else f"error: {line}", file=sys.stderr)
+        sys.exit(error.exit_status)

@@ -1,0 +1,48 @@
+"""`adbench doctor`."""
+
+import sys
+from collections.abc import Iterator
+
+from adbench import __version__, locations, terminal
+from adbench.environments import cache
+from adbench.errors import AdbenchError
+from adbench.frameworks.interface import Check, Preparation
+from adbench.frameworks.registry import frameworks
+from adbench.process import machine
+
+
+def doctor() -> None:
+    out = terminal.console()
+    terminal.paragraph(out, f"adbench {__version__} on {machine.operating_system()}", style="bold")
+    for check in _checks():
+        state, style = ("missing", "yellow") if check.remedy else ("ok", "green")
+        terminal.paragraph(out, f"{state}: {check.subject}: {check.found}", style=style)
+        if check.remedy:
+            terminal.paragraph(out, check.remedy, 4)
+
+
+def _checks() -> Iterator[Check]:
+    gpus = []
+    for name, framework in frameworks().items():
+        if spec := framework.default_spec():
+            try:
+                environment = framework.prepare(spec, Preparation(lambda _: None))
+                gpus.append(environment.gpu)
+                yield Check(name, f"{environment.version} starts")
+            except AdbenchError as error:
+                yield Check(name, "it is installed, but does not start", str(error))
+        else:
+            yield Check(name, "not found", framework.how_to_add)
+        yield from framework.checks()
+    if gpu := next(filter(None, gpus), None):
+        yield Check("GPU", gpu)
+    else:
+        advice = (framework.gpu_advice for framework in frameworks().values())
+        remedy = " ".join(["GPU variants are skipped.", *advice])
+        yield Check("GPU", "no installed framework sees one", remedy)
+    if limit := machine.mapping_limit():
+        yield Check("leak measurement", f"a process may have {limit:,} memory mappings")
+    else:
+        yield Check("leak measurement", f"not possible on {sys.platform}", "Use Linux for leaks.")
+    count = len(cache.built("python")) + len(cache.built("julia"))
+    yield Check("cache", f"{locations.cache()} (environments built: {count})")

@@ -1,0 +1,81 @@
+"""`adbench run`."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
+
+from adbench import terminal
+from adbench.cases import library
+from adbench.cli.progress import showing_progress
+from adbench.engine import planning
+from adbench.engine.job import Options
+from adbench.engine.runner import Runner, new_run_id, open_folder
+from adbench.engine.sweep import Sweep
+from adbench.errors import HarnessError
+from adbench.frameworks.interface import Preparation
+from adbench.outcome import Verdict
+from adbench.report.model import build_report
+from adbench.report.table import print_surprises
+from adbench.results.row import Row
+
+
+def run(
+    arguments: Sequence[str],
+    *,
+    variants: Sequence[str],
+    specs: Sequence[str],
+    folder: Path,
+    options: Options,
+    workers: int,
+    repeat: int,
+    repeat_failures: int,
+    resume: bool,
+    fresh: bool,
+    shard: str | None,
+    strict: bool,
+    julia_bridge: str,
+) -> int:
+    out, began = terminal.console(), time.monotonic()
+    preparation = Preparation(lambda text: out.print(text, soft_wrap=True), julia_bridge)
+    cases, targets = planning.select(
+        arguments, specs, preparation.say, variants=variants, shard=shard
+    )
+    if not cases:
+        out.print("No job falls in this shard.")
+    done = open_folder(folder, cases, resume=resume)
+
+    def progress(left: int, planned: int) -> AbstractContextManager[Callable[[Row], None]]:
+        if done and planned:
+            out.print(f"Jobs left to run: {left} of {planned}")
+        return showing_progress(out, left)
+
+    with closing(Runner(new_run_id(), done, fresh=fresh)) as runner:
+        sweep = Sweep(runner, cases, folder, options, workers, repeat, repeat_failures, resume)
+        sweep.prepare(targets, preparation)
+        try:
+            sweep.run(progress)
+        except KeyboardInterrupt:
+            out.print(f"Stopped. Rows kept: {len(sweep.written)}. Add --resume to go on.")
+            raise
+
+    results, among = sweep.rows()
+    report, faults = build_report(results, library.Library(cases), among), sweep.unusable
+    if report.cells:
+        out.print()
+        print_surprises(report, out)
+        terminal.paragraph(
+            out, f"{report.tally}, in {time.monotonic() - began:.0f} s", style="bold"
+        )
+    if sweep.written:
+        out.print(terminal.printable(f"Run {runner.run_id} is in {folder}"), soft_wrap=True)
+    if sweep.broken:
+        faults.append(
+            f"{len(sweep.broken)} of {len(sweep.written)} jobs were `broken`, which says nothing "
+            "of a framework"
+        )
+    if faults:
+        raise HarnessError("\n".join(faults))
+    failing = {Verdict.UNEXPECTED, Verdict.CHANGED}
+    failing |= {Verdict.FIXED, Verdict.FLAKY} if strict else set()
+    return int(any(cell.verdict in failing for cell in report.cells))

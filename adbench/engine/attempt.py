@@ -1,0 +1,144 @@
+"""Make one attempt at a job: run it, judge it, and fill in its row."""
+
+import json
+import tempfile
+import threading
+import uuid
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from adbench import __version__
+from adbench.engine.job import Job
+from adbench.engine.request import request_for
+from adbench.judging.computations import ComputationJudge
+from adbench.judging.outcomes import examine
+from adbench.judging.verdict import judge, known_here
+from adbench.language.literals import flatten
+from adbench.outcome import Finding, Outcome
+from adbench.process import machine
+from adbench.process.fork_server import ForkServer
+from adbench.process.observation import Observation
+from adbench.process.supervisor import CHANNEL_FILE, Cancelled, start_fresh, watch
+from adbench.results.privacy import Scrubber
+from adbench.results.row import FORMAT_VERSION, MAX_MESSAGE_LENGTH, MAX_VALUES, Row
+
+
+def attempt(
+    job: Job, run_id: str, cancel: threading.Event | None, server: ForkServer | None
+) -> Row:
+    started_at = datetime.now(UTC)
+    seen: Observation | None = None
+    extra: dict[str, Any] = {}
+    reference: list[float] | None = None
+    if need := job.unmet_need():
+        finding = Finding(Outcome.SKIPPED, need)
+    else:
+        try:
+            seen = _observe(job, cancel, server)
+            finding, extra = examine(job.variant, job.framework, job.bounds, seen, cancel)
+            if finding.outcome not in (Outcome.SKIPPED, Outcome.BROKEN):
+                reference = _reference(job, cancel)
+        except Cancelled:
+            raise
+        except Exception as error:
+            # One job's trouble, even a bug of ours, must not end the sweep or blame a framework.
+            cause = Scrubber({})(f"{type(error).__name__}: {error}")
+            finding = Finding(Outcome.BROKEN, f"adbench could not run or judge this job: {cause}")
+    return {
+        "format_version": FORMAT_VERSION,
+        "adbench_version": __version__,
+        "row_id": uuid.uuid4().hex,
+        "run_id": run_id,
+        "started_at": started_at,
+        "start": "warm" if server else "fresh",
+        "warm_outcome": None,
+        **_job_columns(job),
+        **_finding_columns(job, finding, extra),
+        "reference": reference and reference[:MAX_VALUES],
+        **_observation_columns(seen),
+    }
+
+
+def _observe(job: Job, cancel: threading.Event | None, server: ForkServer | None) -> Observation:
+    environment = job.environment
+    with tempfile.TemporaryDirectory(prefix="adbench-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        request = folder / "request"
+        request.write_text(
+            job.framework.encode(request_for(job, str(folder / CHANNEL_FILE))), encoding="utf-8"
+        )
+        fresh = partial(start_fresh, [*environment.command, str(request)], job.variables)
+        seen = watch(server.fork if server else fresh, folder, job.bounds, cancel)
+    path = job.code.path.resolve()
+    scrub = Scrubber(
+        {
+            str(path.parent): "<case>",
+            **environment.roots,
+            str(path): f"<case>/{path.name}",
+            str(folder): "<job>",
+        }
+    )
+    seen.log, seen.fault = scrub(seen.log), scrub(seen.fault)
+    if seen.exception:
+        seen.exception["message"] = scrub(seen.exception["message"])
+        for frame in seen.exception["frames"]:
+            frame["file"] = scrub(frame["file"])
+    return seen
+
+
+def _job_columns(job: Job) -> Row:
+    environment = job.environment
+    return {
+        "case_id": job.case.id,
+        "variant": job.variant.name,
+        "case_hash": job.case_hash,
+        "attempt": job.attempt,
+        "env_id": environment.id,
+        "env_spec": Scrubber({})(environment.label),
+        "bridge": environment.bridge,
+        "framework": environment.framework,
+        "framework_version": environment.version,
+        "packages": dict(environment.packages),
+        "cpu_model": machine.cpu_model(),
+        "os": machine.operating_system(),
+        "device": environment.gpu or None if job.variant.settings.needs.gpu else "cpu",
+    }
+
+
+def _finding_columns(job: Job, finding: Finding, extra: dict[str, Any]) -> Row:
+    environment = job.environment
+    known = known_here(job.variant.known, environment.framework, environment.packages)
+    verdict = judge(finding.outcome, finding.signature, known)
+    return {
+        "outcome": finding.outcome.value,
+        "verdict": verdict.value,
+        "signature": finding.signature,
+        "signature_weak": finding.weak,
+        "message": finding.message[:MAX_MESSAGE_LENGTH],
+        "extra": json.dumps(job.conditions | extra),
+    }
+
+
+def _reference(job: Job, cancel: threading.Event | None) -> list[float] | None:
+    if once := job.variant.once:
+        return ComputationJudge(once, job.framework, job.bounds, cancel).reference()
+    expected = job.variant.settings.expected
+    return None if expected is None else flatten(expected)
+
+
+def _observation_columns(seen: Observation | None) -> Row:
+    if seen is None:
+        return {"log": "", "points": []}
+    return {
+        "signal": seen.signal,
+        "exit_code": None if seen.signal else seen.status,
+        "phase": seen.phase,
+        "log": seen.log,
+        "value": seen.values[-1]["data"][:MAX_VALUES] if seen.values else None,
+        "wall_s": seen.wall_s,
+        "cpu_s": seen.cpu_s,
+        "peak_rss_bytes": seen.peak_rss_bytes,
+        "points": seen.points,
+    }

@@ -1,1 +1,0 @@
-"""A case as one file that needs no adbench: a script, or a bug report around it."""

@@ -1,0 +1,136 @@
+"""The Julia code that Enzyme differentiates, for each operation of the written-once language."""
+
+from collections.abc import Sequence
+
+from adbench.frameworks.julia import arrays
+from adbench.frameworks.lowering import Lowering, template
+from adbench.language import shapes
+from adbench.language.operations import OPERATORS
+from adbench.language.program import Node
+from adbench.language.text import POWER, Text, commas, literal, operator, tuple_of
+
+
+def _dot(node: Node) -> str:
+    """Julia's mark for broadcasting, if the result is an array."""
+    return "." * bool(node.shape)
+
+
+def _elementwise(function: str) -> Lowering:
+    """`function` is a name, or a call in which {} stands for the operands."""
+    name, _, rest = (function if "(" in function else function + "({})").partition("(")
+
+    def lower(operands: Sequence[Text], node: Node) -> str:
+        arguments = commas(arrays.aligned(x, node.rank) for x in operands)
+        return f"{name}{_dot(node)}({rest.format(arguments)}"
+
+    return lower
+
+
+def _operator(operands: Sequence[Text], node: Node) -> Text:
+    symbol, binding = OPERATORS[node.op]
+    symbol = _dot(node) + {"**": "^", "~": "!"}.get(symbol, symbol)
+    return operator(symbol, binding, [arrays.aligned(x, node.rank) for x in operands], node.shape)
+
+
+def _whole_power(operands: Sequence[Text], node: Node) -> Text:
+    exponent = literal(str(node.options["n"]))
+    return operator(f"{_dot(node)}^", POWER, [operands[0], exponent], node.shape)
+
+
+def _subscripts(node: Node) -> str:
+    return arrays.subscripts(node.options["index"], node.operands[0].shape)
+
+
+def _update(helper: str) -> Lowering:
+    def lower(operands: Sequence[Text], node: Node) -> str:
+        value = arrays.aligned(operands[1], len(shapes.indexed(node.options["index"])))
+        return f"{helper}({operands[0]}, {value}, {_subscripts(node)})"
+
+    return lower
+
+
+def _reduction(function: str) -> Lowering:
+    def lower(operands: Sequence[Text], node: Node) -> Text:
+        ddof = node.options.get("ddof")
+        named = [] if ddof is None else [f"corrected = {'true' if ddof else 'false'}"]
+        return arrays.reduction(
+            f"{function}(", operands[0], node.options["axis"], node.shape, *named
+        )
+
+    return lower
+
+
+def _along_axis(function: str) -> Lowering:
+    return lambda x, node: arrays.along(
+        function, arrays.reshape(x[0], node.shape), node.options["axis"]
+    )
+
+
+def _filled(_: Sequence[Text], node: Node) -> str:
+    return f"{node.op}(T, {tuple_of(node.shape)})" if node.shape else f"{node.op[:-1]}(T)"
+
+
+_SAME_NAME = "exp expm1 log log1p log2 log10 sqrt sin cos tan sinh cosh tanh sinc hypot abs sign"
+_ELEMENTWISE = {
+    **{name: name for name in [*_SAME_NAME.split(), "logaddexp", "digamma"]},
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    "square": "abs2",
+    "arctan2": "atan",
+    "sigmoid": "logistic",
+    "softplus": "log1pexp",
+    "i0": "besseli(0, {})",
+    "relu": "max({}, zero(T))",
+    "maximum": "max",
+    "minimum": "min",
+    "clip": "clamp",
+    "where": "ifelse",
+}
+
+LOWERINGS: dict[str, Lowering] = {
+    **dict.fromkeys(OPERATORS, _operator),
+    "WholePow": _whole_power,
+    "Index": lambda x, node: f"{x[0].atom}[{_subscripts(node)}]",
+    "Set": _update("updated"),
+    "AddAt": _update("added"),
+    **{name: _elementwise(function) for name, function in _ELEMENTWISE.items()},
+    "betainc": lambda x, node: f"first{_dot(node)}({_elementwise('beta_inc')(x, node)})",
+    "ldexp": lambda x, node: f"ldexp{_dot(node)}({x[0]}, {node.options['n']})",
+    "stop_gradient": template("stop_gradient({})"),
+    **{name: _reduction(name) for name in ("sum", "prod", "mean", "var", "std", "logsumexp")},
+    "max": _reduction("maximum"),
+    "min": _reduction("minimum"),
+    "norm": lambda x, node: arrays.norm(x[0], node.options["axis"], node.shape),
+    **{name: _along_axis(name) for name in ("cumsum", "cumprod", "sort", "softmax")},
+    "zeros": _filled,
+    "ones": _filled,
+    "eye": lambda _, node: f"Matrix{{T}}(I, {commas(node.shape)})",
+    "diag": lambda x, _: f"{'diagm' if x[0].rank == 1 else 'diag'}({x[0]})",
+    "reshape": lambda x, node: arrays.reshape(x[0], node.shape),
+    "transpose": lambda x, node: (
+        f"permutedims({x[0]}, {arrays.dims(node.options['axes'])})" if node.rank > 1 else x[0]
+    ),
+    "concatenate": lambda x, node: arrays.concatenate(x, node.options["axis"]),
+    "stack": lambda x, node: arrays.stack(x, node.options["axis"]),
+    "MatMult": lambda x, _: arrays.matmul(*x),
+    "dot": lambda x, _: arrays.matmul(*x),
+    "trace": template("tr({})"),
+    "det": template("det({})"),
+    "inv": template("inv({})"),
+    "solve": template(r"({0.atom} \ {1.atom})"),
+    "cholesky": template("Matrix(cholesky(Symmetric({}, :L)).L)"),
+    "qr_r": template("qr({}).R"),
+    "eigvalsh": template("eigvals(Symmetric({}, :L))"),
+    "svdvals": template("svdvals({})"),
+    "sqrtm": template("real(sqrt({}))"),
+    "tridiagonal_solve": template(
+        r"(Tridiagonal({0.atom}[2:end], {1}, {2.atom}[1:end-1]) \ {3.atom})"
+    ),
+}
+
+# The package that a lowering calls, where that is not in the standard library.
+PACKAGES = {
+    **dict.fromkeys(
+        ["logaddexp", "sigmoid", "softplus", "logsumexp", "softmax"], "LogExpFunctions"
+    ),
+    **dict.fromkeys(["i0", "digamma", "betainc"], "SpecialFunctions"),
+}

@@ -1,0 +1,98 @@
+"""Write a plan as a Julia program that calls Enzyme."""
+
+import re
+import textwrap
+from typing import SupportsFloat
+
+import numpy as np
+
+from adbench.frameworks.enzyme.lowerings import LOWERINGS, PACKAGES
+from adbench.frameworks.enzyme.transforms import Writer
+from adbench.frameworks.julia import arrays
+from adbench.frameworks.lowering import Source, function_body, indented
+from adbench.language.plan import Floats, Plan
+from adbench.language.text import case_name, commas, settle_names
+
+_KEYWORDS = """abstract baremodule begin break catch ccall const continue do else elseif end export
+false finally for function global if import in include isa let local macro module mutable outer
+primitive public quote return struct true try type using where while Base Core Main eval""".split()  # noqa: SIM905
+
+_STANDARD_LIBRARY = {
+    "LinearAlgebra": r"\b(dot|norm|det|inv|tr|diagm?|cholesky|qr|eigvals|svdvals)\("
+    r"|Tridiagonal\(|\(I,",
+    "Statistics": r"\b(mean|var|std)\(",
+}
+
+_RUN = """\
+function run()
+    try
+        return {function}(identity, {arguments})
+    catch failure
+        # As this error advises, where constant and varying arrays are mixed.
+        failure isa Enzyme.Compiler.EnzymeRuntimeActivityError || rethrow()
+        return {function}(set_runtime_activity, {arguments})
+    end
+end"""
+
+
+def to_enzyme(plan: Plan) -> Source:
+    def array(values: Floats) -> str:
+        return _array(values, plan.dtype)
+
+    names = commas(map(case_name, plan.inputs))
+    lines, result = function_body(plan.program, LOWERINGS, lambda x: _number(x, plan.dtype))
+    # With runtime activity, the shadow of a constant array is that array, and not zeros.
+    returned = f"copy({result})" if result.shape and _may_alias(plan) else result
+    body = "\n".join([f"function f({names})", *indented([*lines, f"return {returned}"]), "end"])
+    helpers = [code for name, code in arrays.HELPERS.items() if f"{name}(" in body]
+
+    writer = Writer(plan, array)
+    plain = writer.apply(plan.untransformed().layers, "plain_")
+    top = writer.apply(plan.layers, "")
+    if top.differentiates and "stop_gradient(" in body:
+        helpers.append("Enzyme.EnzymeRules.inactive(::typeof(stop_gradient), _) = nothing")
+    packages = sorted({PACKAGES[n.op] for n in plan.program.nodes() if n.op in PACKAGES})
+    packages = ["Enzyme"] * top.differentiates + packages
+    used = packages + [name for name, calls in _STANDARD_LIBRARY.items() if re.search(calls, body)]
+    blocks = [
+        "\n".join(f"using {package}" for package in used),
+        f"const T = {plan.dtype.capitalize()}",
+        *helpers,
+        body,
+        *writer.blocks,
+        "\n".join(f"const {case_name(name)} = {array(x)}" for name, x in plan.inputs.items()),
+        f"plain() = {plain.name}({names})",
+        _RUN.format(function=top.name, arguments=names)
+        if top.differentiates
+        else f"run() = {top.name}({names})",
+    ]
+    text = "\n\n".join(filter(None, blocks)) + "\n"
+    return Source(settle_names(text, _KEYWORDS), tuple(packages))
+
+
+def _may_alias(plan: Plan) -> bool:
+    result = plan.program.result
+    return result.op in ("name", "reshape", "transpose", "stop_gradient")
+
+
+def _number(value: SupportsFloat, dtype: str) -> str:
+    """The shortest text that Julia reads back as the same bits, and of the same type."""
+    if dtype == "float64":
+        return repr(float(value))
+    text = str(np.float32(float(value)))
+    return text.replace("e", "f") if "e" in text else text + "f0"
+
+
+def _array(values: Floats, dtype: str) -> str:
+    if not values.shape:
+        return _number(float(values), dtype)
+    by_columns = values.ravel(order="F")
+    if values.size > 500:
+        # Julia is slow to compile a long literal.
+        words = textwrap.fill(" ".join(map(str, by_columns)), 96, break_on_hyphens=False)
+        flat = f'parse.(T, split("""\n{words}"""))'
+    elif values.ndim == 2 and values.shape[1] > 1:
+        return "[" + "; ".join(" ".join(_number(x, dtype) for x in row) for row in values) + "]"
+    else:
+        flat = f"[{commas(_number(x, dtype) for x in by_columns)}]"
+    return flat if values.ndim == 1 else f"reshape({flat}, {commas(values.shape)})"

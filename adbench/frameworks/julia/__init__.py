@@ -1,0 +1,1 @@
+"""What the frameworks that are used from Julia share."""

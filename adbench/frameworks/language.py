@@ -1,0 +1,72 @@
+"""What adbench asks of a programming language."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class SignatureRules:
+    """What a language or a framework adds to the general rules for signatures."""
+
+    # Patterns for a failed check in a log. Each has two groups: its kind, and its condition.
+    failed_checks: Sequence[str] = ()
+    # Patterns for the files and functions whose frames are the same in every failure.
+    runtime_files: Sequence[str] = ()
+    runtime_functions: Sequence[str] = ()
+    # Functions and exception types that some releases name differently, with the name to use.
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    # First lines of an exception's message that are followed by a line with the cause.
+    preambles: Sequence[str] = ()
+
+
+class Language(ABC):
+    """How to read a language's source code and stack traces, and how to export a case in it."""
+
+    # The interpreter's name among an environment's packages, and of the folder with its templates.
+    name: str
+    suffix: str
+    signature_rules: SignatureRules
+    # Whether a stack trace ends with the innermost frame and the exception.
+    innermost_last: bool
+    # The command that runs an exported script.
+    script_runner: str
+    # The worker's code for measuring memory, which an exported leak case includes.
+    gauges: Path
+
+    @abstractmethod
+    def syntax_error(self, text: str) -> str | None:
+        """Why the text cannot be parsed, if that can be told without the real interpreter."""
+
+    @abstractmethod
+    def defines_run(self, text: str) -> bool | None:
+        """Whether it defines a function `run`. None if that cannot be told."""
+
+    @abstractmethod
+    def uses_run(self, text: str) -> bool:
+        """Whether it refers to `run` outside its definition."""
+
+    def parameter_fault(self, text: str, file_name: str, given: Collection[str]) -> str | None:
+        """Why `run` cannot be called with these keywords. By default the worker checks this."""
+        return None
+
+    @abstractmethod
+    def imports(self, text: str) -> set[str]:
+        """The top-level packages that it imports."""
+
+    @abstractmethod
+    def local_files(self, text: str) -> set[str]:
+        """The names of the source files that it would load, if they lay beside it."""
+
+    @abstractmethod
+    def crash_frames(self, log: str) -> list[tuple[str, str]]:
+        """The function and file of each frame in the thread that crashed, innermost first."""
+
+    @abstractmethod
+    def literal(self, value: object) -> str:
+        """A value from a case file, as source code."""
+
+    def split_header(self, text: str, *, is_module: bool) -> tuple[str, str]:
+        """For export: the lines that must come first in a file, and the rest of the code."""
+        return "", text

@@ -1,0 +1,1 @@
+"""One process within its limits: the supervisor, the fork server, and what was observed."""

@@ -1,0 +1,43 @@
+"""The processes below a job's warden."""
+
+import contextlib
+import time
+
+import psutil
+
+# A search reads every process on the machine, which at each look would cost a tenth of a core.
+_SEARCH_INTERVAL_S = 0.25
+
+
+class ProcessTree:
+    def __init__(self, root: psutil.Process) -> None:
+        self._root = root
+        self._members: set[psutil.Process] = set()
+        self._next_search = 0.0
+
+    def memory_bytes(self) -> int:
+        """Resident memory. An address-space limit would make JIT compilers crash falsely."""
+        if not self._members or time.monotonic() > self._next_search:
+            self._search()
+        total = 0
+        for process in self._members:
+            with contextlib.suppress(psutil.Error):
+                # Forks share pages, which a sum of resident sizes would count once for each.
+                if len(self._members) > 1 and psutil.LINUX:
+                    total += process.memory_full_info().pss
+                else:
+                    total += process.memory_info().rss
+        return total
+
+    def _search(self) -> None:
+        self._next_search = time.monotonic() + _SEARCH_INTERVAL_S
+        with contextlib.suppress(psutil.Error):
+            found = self._root.children(recursive=True)
+            # Without a subreaper (macOS) an orphan leaves the tree, so members are remembered.
+            self._members = {*found, *(p for p in self._members if p.is_running())}
+
+    def kill(self) -> None:
+        """The warden does this itself on Linux. This covers its death, and other systems."""
+        for process in self._members:
+            with contextlib.suppress(psutil.Error):
+                process.kill()

@@ -1,0 +1,1 @@
+"""The dataset: its rows, and how they are written, read and compacted."""

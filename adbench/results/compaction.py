@@ -1,0 +1,53 @@
+"""Copy the rows of many small files into a new folder with one."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from adbench.errors import HarnessError
+from adbench.files import check_unused
+from adbench.results import dataset
+from adbench.results.reader import Results
+from adbench.results.row import SCHEMA
+
+# A reader takes in one row group at a time.
+_GROUP_ROWS = 20_000
+_GROUP_BYTES = 64 * 2**20
+
+
+def compact(results: Results, output: Path) -> int:
+    """The sources are only read, and `output` appears whole or not at all."""
+    check_unused(output)
+    draft = output.absolute().with_name(f".{output.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        dataset.create(draft)
+        with (
+            dataset.drafting(dataset.new_path(draft)) as file,
+            pq.ParquetWriter(file, SCHEMA, **dataset.WRITE_OPTIONS) as writer,
+        ):
+            group: list[pa.Table] = []
+            rows = size = 0
+            for table in results.tables():
+                group.append(table)
+                rows, size = rows + len(table), size + table.nbytes
+                if rows >= _GROUP_ROWS or size >= _GROUP_BYTES:
+                    _write(writer, group)
+                    rows = size = 0
+            _write(writer, group)
+        if results.faults:
+            advice = "nothing was written; move those files away, and compact again"
+            raise HarnessError("\n".join([*results.faults, advice]))
+        with dataset.writing_to(output):
+            draft.rename(output)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return len(results.positions)
+
+
+def _write(writer: pq.ParquetWriter, group: list[pa.Table]) -> None:
+    if group:
+        writer.write_table(pa.concat_tables(group), row_group_size=_GROUP_ROWS)
+    group.clear()

@@ -1,0 +1,64 @@
+"""Keep user names, host names and local paths out of rows."""
+
+import getpass
+import re
+import socket
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from adbench import locations
+from adbench.frameworks.registry import frameworks
+
+# These identify nobody, and replacing them would garble "square root" or "runner.py".
+_GENERIC_NAMES = {"root", "user", "admin", "runner", "test", "localhost"}
+_SYSTEM_FOLDERS = {"bin", "dev", "etc", "lib", "lib64", "proc", "sbin", "sys", "usr", "System"}
+_HOMES = re.compile(r"(?<![\w>~])/(?:home|Users)/[^/\s'\"]+")
+
+
+class Scrubber:
+    """Replaces each of `roots`, and this machine's own names, by what stands for it."""
+
+    def __init__(self, roots: Mapping[str, str]) -> None:
+        ours = {
+            str(locations.PACKAGE): "<adbench>",
+            str(locations.JULIA_PACKAGE): "<adbench>/julia",
+        }
+        named = {str(Path.home()): "~", **roots, **ours}
+        tidy = {path.rstrip("/"): name for path, name in named.items() if path.strip("/")}
+        self._roots = sorted(tidy.items(), key=lambda root: -len(root[0]))
+
+    def __call__(self, text: str) -> str:
+        if "/" in text:
+            for path, stand_in in self._roots:
+                if path in text:
+                    text = stand_in.join(
+                        re.split(rf"(?<![\w>~]){re.escape(path)}(?![\w-]|\.\w)", text)
+                    )
+            text = _local_paths().sub(r"<path>/\1", _HOMES.sub("~", text))
+        for name, stand_in in _names():
+            text = name.sub(stand_in, text)
+        # A lone surrogate, as in a file name that is not UTF-8, cannot be stored.
+        return text.encode(errors="replace").decode()
+
+
+@cache
+def _local_paths() -> re.Pattern[str]:
+    """Any other path into this machine, outside the folders that every system has."""
+    tops = "|".join(re.escape(p.name) for p in Path("/").iterdir() if p.name not in _SYSTEM_FOLDERS)
+    return re.compile(rf"(?<![\w>~.])/(?:{tops or 'home'})(?:/[\w.+@-]+)*/([\w.+@-]+)")
+
+
+@cache
+def _names() -> list[tuple[re.Pattern[str], str]]:
+    generic = _GENERIC_NAMES.union(*((f.name, f.language.name) for f in frameworks().values()))
+    host = socket.gethostname()
+    names = {host: "<host>", host.partition(".")[0]: "<host>"}
+    with suppress(KeyError, OSError):
+        names[getpass.getuser()] = "<user>"
+    return [
+        (re.compile(rf"(?<![\w<]){re.escape(name)}(?!\w)"), stand_in)
+        for name, stand_in in names.items()
+        if len(name) > 2 and name.lower() not in generic
+    ]

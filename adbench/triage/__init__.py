@@ -1,0 +1,1 @@
+"""From one failure to a case, a smaller case, a release and a bug report."""

@@ -1,0 +1,96 @@
+"""A bug report in Markdown, ready to paste."""
+
+import re
+from collections.abc import Sequence
+
+from adbench.engine.job import Job
+from adbench.frameworks.registry import shown_versions
+from adbench.outcome import UNDECIDED
+from adbench.report.markdown import escape
+from adbench.results.row import Row
+from adbench.terminal import one_line, printable
+from adbench.versions import version_order
+
+_LOG_LINES = 30
+_PLAIN_URL = re.compile(r"https://[\w./-]+", re.A)
+
+
+def bug_report(job: Job, row: Row, script: str, seen: Sequence[Row]) -> str:
+    """`seen` holds the rows of this variant in other environments."""
+    case, language = job.case, job.framework.language
+    log = printable(row["log"] or "").strip().split("\n")
+    cause_is_last = language.innermost_last and row["signal"] is None
+    excerpt = "\n".join(
+        line[:200] for line in (log[-_LOG_LINES:] if cause_is_last else log[:_LOG_LINES])
+    )
+    blocks = [
+        f"# {escape(case.title)}",
+        escape(job.variant.note),
+        _link("First reported at", case.source),
+        "## To reproduce",
+        f"Save this as `repro{language.suffix}`, and run "
+        f"`{language.script_runner} repro{language.suffix}`.",
+        _fenced(script, language.name),
+        "## Expected",
+        _expected(job, row),
+        "## Actual",
+        escape(f"{row['outcome']}: {row['message']}".removesuffix(": ")),
+        row["signature"] and f"Signature:\n\n{_fenced(one_line(row['signature'], 1000), 'text')}",
+        excerpt and f"<details><summary>Log</summary>\n\n{_fenced(excerpt, 'text')}\n\n</details>",
+        "## Versions",
+        _versions([other for other in [*seen, row] if other["framework"] == row["framework"]]),
+        _known(job),
+        "## Hardware",
+        escape(f"{row['cpu_model']}; {row['os']}; device: {row['device']}"),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _link(words: str, url: str | None) -> str:
+    if not url:
+        return ""
+    return f"{words} {url if _PLAIN_URL.fullmatch(url) else escape(url)}"
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def _expected(job: Job, row: Row) -> str:
+    settings = job.variant.settings
+    if settings.raises:
+        return escape(f"It raises {settings.raises.type}.")
+    if settings.ladder:
+        return f"Its time grows no faster than size^{settings.ladder.max_exponent:g}."
+    if settings.repetition:
+        return (
+            "It runs to its end, and keeps no memory or mappings from one repetition to the next."
+        )
+    if not (right := row["reference"]):
+        return "It runs to its end, and its assertions hold."
+    numbers = ", ".join(map(repr, right[:12])) + ", ..." * (len(right) > 12)
+    return f"`{numbers}`" + ", worked out in high precision" * bool(job.variant.once)
+
+
+def _versions(rows: Sequence[Row]) -> str:
+    lines = {}
+    for row in sorted(rows, key=lambda row: version_order(row["framework_version"])):
+        shown = shown_versions(row["framework"], dict(row["packages"]))
+        others = ", ".join(f"{name} {version}" for name, version in shown.items())
+        release = f"{row['framework']} {row['framework_version'] or 'absent'}"
+        if row["outcome"] not in UNDECIDED:
+            lines[release, others] = (
+                f"| {escape(release)} | {escape(others)} | {escape(row['outcome'])} |"
+            )
+    return "\n".join(["| Release | With | Outcome |", "| --- | --- | --- |", *lines.values()])
+
+
+def _known(job: Job) -> str:
+    where = job.environment
+    ranges = [
+        f"{known.outcome} on {known.versions}"
+        for known in job.variant.known
+        if known.certain and known.when and known.is_about(where.framework, where.packages)
+    ]
+    return escape(f"Known: {'; '.join(ranges)}.") if ranges else ""

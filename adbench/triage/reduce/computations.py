@@ -1,0 +1,237 @@
+"""Smaller versions of a written-once computation.
+
+Most edits leave each remaining operation with the values that it had, since other values could
+lead it into another bug. An operation that is cut away becomes an input that holds its result.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from adbench.language.builder import Builder
+from adbench.language.plan import make_plan
+from adbench.language.program import Node, Refusal
+from adbench.language.schema import Computation
+from adbench.language.unparse import distinct, to_language, unused_names
+from adbench.reference.answer import answer
+from adbench.reference.tolerance import Tolerance
+from adbench.triage.reduce.search import Pass, Proposal
+
+Proposals = Iterator[Proposal[Computation]]
+
+_SIMPLER = {"hessian": ["grad"], "jacrev": ["grad"], "vjp": ["grad"], "jacfwd": ["jvp"]}
+
+
+def operations(computation: Computation) -> int:
+    return sum(1 for node in make_plan(computation).program.nodes() if node.operands)
+
+
+def size(computation: Computation) -> tuple[int, ...]:
+    plan = make_plan(computation)
+    return (
+        operations(computation),
+        sum(1 + (name in _SIMPLER) for name in computation.transform),
+        sum(array.size for array in plan.inputs.values()),
+        len(computation.model_dump_json(exclude_defaults=True)),
+    )
+
+
+def passes(*, by_value: bool) -> list[Pass[Computation]]:
+    """`by_value` is for a wrong result, whose signature does not tell one bug from another."""
+    bypass = [] if by_value else [_bypasses]
+    return [_branches, _single_operations, _transforms, _cuts, *bypass, _shapes, _values]
+
+
+@dataclass
+class Graph:
+    """A computation with its assignments joined up, so that every name left is an input."""
+
+    computation: Computation
+
+    def __post_init__(self) -> None:
+        self.plan = make_plan(self.computation)
+        known: dict[str, Node] = {}
+
+        def joined(node: Node) -> Node:
+            if node.op == "name":
+                return known.setdefault(node.options["name"], node)
+            return replace(node, operands=tuple(map(joined, node.operands)))
+
+        for name, node in self.plan.program.assignments.items():
+            known[name] = joined(node)
+        self.result = joined(self.plan.program.result)
+        self.varying: set[Node] = set()
+        for node in distinct(self.result):
+            is_wrt = node.op == "name" and node.options["name"] in self.plan.wrt
+            if is_wrt or self.varying.intersection(node.operands):
+                self.varying.add(node)
+        self.nodes = [node for node in distinct(self.result) if node.operands]
+
+    def propose(
+        self,
+        result: Node,
+        *,
+        inputs: tuple[Node, ...] = (),
+        constants: tuple[Node, ...] = (),
+        swaps: Mapping[Node, Node] = {},
+    ) -> Proposals:
+        """With `result` as the result. `inputs` are differentiated, and `constants` are not."""
+        with suppress(Refusal):
+            given, wrt, new = dict(self.computation.inputs), list(self.plan.wrt), dict[Node, Node]()
+            cuts = []
+            for node in distinct(result):
+                if node in inputs or node in constants:
+                    name = next(unused_names("x", given))
+                    given[name] = self._value(node)
+                    wrt += [name] * (node in inputs and node in self.varying and not node.boolean)
+                    # By value, which unlike text stays as it is when other parts are cut.
+                    cuts.append((node.op, given[name]))
+                    held = Node("name", node.shape, options={"name": name})
+                    new[node] = Builder().apply("Gt", [held, 0.5]) if node.boolean else held
+                elif node in swaps:
+                    new[node] = new[swaps[node]]
+                else:
+                    new[node] = replace(node, operands=tuple(new[x] for x in node.operands))
+            top = new[result]
+            if top.shape and "grad" in self.computation.transform:
+                top = Builder().call("sum", [top], {})
+            edit = repr(
+                [
+                    result is self.result or to_language(result),
+                    cuts,
+                    *map(to_language, swaps.values()),
+                ]
+            )
+            for smaller in self._rebuilt(top, given, wrt):
+                yield Proposal(smaller, edit, keeps_error=bool(constants))
+
+    def _value(self, node: Node) -> Any:
+        maps = [name for name in self.computation.transform if name == "vmap"]
+        plain = Computation(
+            function=to_language(node),
+            transform=maps if node in self.varying else [],
+            wrt=list(self.plan.wrt),
+            dtype=self.plan.dtype,
+            inputs={name: x.tolist() for name, x in self.plan.inputs.items()},
+        )
+        right = answer(make_plan(plain), Tolerance())
+        if not all(map(math.isfinite, right.values)):
+            raise Refusal("it has no value")
+        return _numbers(np.reshape(right.values, right.shape), self.plan.dtype)
+
+    def _rebuilt(self, result: Node, given: dict[str, Any], wrt: list[str]) -> list[Computation]:
+        used = {node.options["name"] for node in distinct(result) if node.op == "name"}
+        wrt = [name for name in wrt if name in used]
+        tangents = {name: t for name, t in self.computation.tangents.items() if name in wrt}
+        return _valid(
+            self.computation,
+            function=to_language(result),
+            inputs={name: given[name] for name in [*wrt, *sorted(used - set(wrt))]},
+            wrt=wrt if len(wrt) > 1 else [],
+            tangents=tangents,
+            cotangent=self.computation.cotangent if result.shape == self.result.shape else None,
+        ) * bool(wrt)
+
+
+def _valid(computation: Computation, **changes: Any) -> list[Computation]:
+    changed = computation.model_copy(update=changes)
+    try:
+        make_plan(changed)
+    except Refusal:
+        return []
+    return [changed]
+
+
+def _numbers(array: Any, dtype: str) -> Any:
+    """In the fewest digits that give the same bits."""
+    with np.errstate(over="ignore"):
+        return np.asarray(array).astype(dtype).astype(str).astype(float).tolist()
+
+
+def _transforms(computation: Computation) -> Proposals:
+    names = computation.transform
+    for n, name in enumerate(names):
+        for instead in [], _SIMPLER.get(name, []):
+            left = [*names[:n], *instead, *names[n + 1 :]]
+            directions = {
+                "tangents": computation.tangents if "jvp" in left else {},
+                "cotangent": computation.cotangent if "vjp" in left else None,
+            }
+            for smaller in _valid(computation, transform=left, **directions):
+                yield Proposal(smaller, tuple(left))
+
+
+def _branches(computation: Computation) -> Proposals:
+    """Hold a branch constant, largest first, to drop those that play no part in the error."""
+    graph = Graph(computation)
+    operands = [[x for x in node.operands if x in graph.varying] for node in graph.nodes]
+    branches = {x for several in operands if len(set(several)) > 1 for x in several}
+    if fixed := tuple(node for node in graph.nodes if node not in graph.varying):
+        yield from graph.propose(graph.result, constants=fixed)
+    for node in sorted(graph.nodes, key=lambda node: -len(distinct(node))):
+        if node in branches:
+            yield from graph.propose(graph.result, constants=(node,))
+
+
+def _single_operations(computation: Computation) -> Proposals:
+    graph = Graph(computation)
+    for node in filter(graph.varying.__contains__, graph.nodes):
+        yield from graph.propose(node, inputs=tuple(x for x in node.operands if x in graph.nodes))
+
+
+def _cuts(computation: Computation) -> Proposals:
+    """Drop all that follows an operation, or all that leads up to it."""
+    graph = Graph(computation)
+    varying = [node for node in graph.nodes if node in graph.varying]
+    for early, late in zip(varying, reversed(varying), strict=True):
+        yield from graph.propose(early)
+        yield from graph.propose(graph.result, inputs=(late,))
+
+
+def _bypasses(computation: Computation) -> Proposals:
+    graph = Graph(computation)
+    for node in reversed(graph.nodes):
+        for operand in node.operands:
+            yield from graph.propose(graph.result, swaps={node: operand})
+
+
+def _shapes(computation: Computation) -> Proposals:
+    """Shorten every axis of one length, in all inputs alike, or take it out."""
+    graph = Graph(computation)
+    plan, functions = graph.plan, [computation.function]
+    if graph.result.op == "sum":
+        # A single number needs no sum, and cannot have one.
+        functions.insert(0, to_language(graph.result.operands[0]))
+    for length in sorted({n for array in plan.inputs.values() for n in array.shape}, reverse=True):
+        picks: list[int | slice] = [*range(min(length, 4))]
+        picks += [slice(length // 2), slice(length // 2, None), slice(-1), slice(1, None)]
+        for pick in picks:
+            inputs = {
+                name: x[tuple(pick if n == length else slice(None) for n in x.shape)]
+                for name, x in plan.inputs.items()
+            }
+            given = {name: _numbers(x, plan.dtype) for name, x in inputs.items()}
+            for function in functions:
+                changes = {"function": function, "inputs": given, "tangents": {}, "cotangent": None}
+                for smaller in _valid(computation, **changes):
+                    yield Proposal(smaller, (length, str(pick), function))
+    for name in plan.wrt if len(plan.wrt) > 1 else ():
+        for smaller in _valid(computation, wrt=[name], tangents={}, cotangent=None):
+            yield Proposal(smaller, name)
+
+
+def _values(computation: Computation) -> Proposals:
+    plan = make_plan(computation)
+    for smaller in _valid(computation, tangents={}, cotangent=None):
+        yield Proposal(smaller, "directions")
+    for name, array in plan.inputs.items():
+        for digits in 1, 2, 4:
+            rounded = np.vectorize(lambda x, digits=digits: float(f"{x:.{digits}g}"))(array)
+            for smaller in _valid(
+                computation, inputs=computation.inputs | {name: rounded.tolist()}
+            ):
+                yield Proposal(smaller, (name, digits))

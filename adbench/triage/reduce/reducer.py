@@ -1,0 +1,128 @@
+"""Find how a case fails, shrink it while it fails that way, and confirm the result."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from adbench import terminal
+from adbench.cases.discovery import find_variant
+from adbench.cases.writing import check_output, narrow_to_output
+from adbench.engine import planning
+from adbench.engine.job import Job, Options
+from adbench.errors import HarnessError, UsageError
+from adbench.files import write_whole
+from adbench.frameworks.interface import Preparation
+from adbench.outcome import FAILURES, Outcome
+from adbench.process.fork_server import ForkServers
+from adbench.triage.announce import execute_aloud
+from adbench.triage.reduce.search import Proposal, search
+from adbench.triage.reduce.strategies import Strategy, file_text, reducible, strategy_for
+from adbench.triage.reduce.trials import Failure, Trials, error_of
+
+Say = Callable[[str], None]
+
+
+def reduce(
+    argument: str,
+    *,
+    variant_name: str,
+    specs: Sequence[str],
+    output: Path,
+    options: Options,
+    workers: int,
+    budget_s: float | None,
+    julia_bridge: str,
+) -> None:
+    say, began = terminal.narrator(), time.monotonic()
+    case, variant = find_variant(argument, variant_name)
+    check_output(output, [".toml"] if variant.once else variant.suffixes, case)
+    if variant.settings.ladder or variant.settings.repetition:
+        raise UsageError("reduce takes no case with a `ladder` or a `repetition`")
+    case, variant = narrow_to_output(case, variant, output)
+    environments = planning.prepare_every([case], specs, Preparation(say, julia_bridge))
+    jobs = [reducible(Job(case, variant, environment, options)) for environment in environments]
+
+    with ForkServers() as servers:
+        trials = Trials(servers, workers)
+        job, failure = _find_failure(jobs, trials, output, say)
+        cautious = failure.outcome == Outcome.WRONG and not (trials.controls or variant.once)
+        if cautious:
+            say(
+                "Only the script's own assertion says what is right, so all that it depends on "
+                "stays. To go further, add an --env in which it passes."
+            )
+        if not variant.once and (variant.settings.env or job.code.file_digests):
+            say("The result will need the case's variables and other files.")
+        strategy = strategy_for(job, failure, cautious=cautious)
+        found = _shrink(strategy, trials, output, say, began, budget_s)
+    while len(found) > 1 and not trials.confirms(strategy.job(found[-1])):
+        say("That does not fail in a fresh process, so going back.")
+        del found[len(found) // 2 :]
+        write_whole(output, file_text(strategy.job(found[-1])))
+    first, last = strategy.size(found[0])[0], strategy.size(found[-1])[0]
+    say(f"From {first} {strategy.unit} to {last}, in {time.monotonic() - began:.0f} s: {output}")
+
+
+def _find_failure(
+    jobs: Sequence[Job], trials: Trials, output: Path, say: Say
+) -> tuple[Job, Failure]:
+    """The first environment that fails is the target, and those that pass are controls."""
+    first = []
+    for job in jobs:
+        first.append((job, row := execute_aloud(job, say)))
+        if row["outcome"] == Outcome.BROKEN:
+            raise HarnessError(f"the case cannot be run on {job.environment.name}")
+    failing = [(job, row) for job, row in first if row["outcome"] in FAILURES][:1]
+    passing = [(job, row) for job, row in first if row["outcome"] == Outcome.PASS]
+    for job, _ in failing:
+        write_whole(output, file_text(job))
+    for job, row in failing or passing:
+        trials.controls = [other.environment for other, _ in passing if other is not job]
+        rows = trials.calibrate(job, row)
+        if trials.failure:
+            if trials.tries > 1:
+                failed = sum(row["outcome"] in FAILURES for row in rows)
+                say(f"It fails in {failed} of {len(rows)} tries, so each edit gets {trials.tries}.")
+            for control in trials.controls:
+                say(f"The result must still pass on {control.name}.")
+            return job, trials.failure
+    raise UsageError(
+        "the case does not fail here, so there is nothing to reduce; name an environment in which "
+        "it does with --env"
+    )
+
+
+def _shrink(
+    strategy: Strategy, trials: Trials, output: Path, say: Say, began: float, budget_s: float | None
+) -> list[Any]:
+    """Every step, from the original to the smallest. `output` always holds the latest."""
+    found, errors = [strategy.start], {repr(strategy.start): trials.error}
+
+    def accepts(best: Any, proposal: Proposal[Any], cancel: threading.Event) -> bool:
+        if not (row := trials.still_fails(strategy.job(proposal.subject), cancel)):
+            return False
+        before = errors[repr(best)]
+        after = errors[repr(proposal.subject)] = error_of(row)
+        is_compared = proposal.keeps_error and row["outcome"] == Outcome.WRONG
+        return not is_compared or before / 2 <= after <= before * 2
+
+    write_whole(output, file_text(strategy.job(strategy.start)))
+    count = strategy.size(strategy.start)[0]
+    say(f"Reducing {count} {strategy.unit}. Ctrl-C keeps the best so far.")
+    deadline = budget_s and began + budget_s
+    try:
+        for best in search(
+            strategy.start, strategy.passes, strategy.size, accepts, trials.workers, deadline
+        ):
+            write_whole(output, text := file_text(strategy.job(best)))
+            found.append(best)
+            size = f"{strategy.size(best)[0]} {strategy.unit}, {len(text):,} characters"
+            say(f"{time.monotonic() - began:.0f} s, {trials.count} tries: {size}")
+    except TimeoutError:
+        say("The time budget is spent.")
+    except KeyboardInterrupt:
+        say(f"Stopped. The best so far is in {output}, and has not been run fresh.")
+        raise
+    return found

@@ -1,0 +1,91 @@
+"""Write a case as one file, pinned to an environment in which it fails."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from adbench import locations, terminal
+from adbench.cases.case import Case, Variant
+from adbench.cases.discovery import find_variant
+from adbench.cases.library import Library
+from adbench.cases.writing import check_output, narrow_to_output
+from adbench.engine import planning
+from adbench.engine.job import Job, Options
+from adbench.environments.environment import Environment
+from adbench.errors import HarnessError, UsageError
+from adbench.files import write_whole
+from adbench.frameworks.interface import Preparation
+from adbench.frameworks.registry import frameworks
+from adbench.outcome import FAILURES, Outcome
+from adbench.report.model import build_report
+from adbench.results.reader import Results
+from adbench.results.row import SCHEMA, Row
+from adbench.triage.announce import execute_aloud
+from adbench.triage.bug_report import bug_report
+from adbench.triage.standalone import pinned
+
+
+def repro(
+    argument: str,
+    *,
+    variant_name: str,
+    specs: Sequence[str],
+    output: Path,
+    folder: Path | None,
+    options: Options,
+    julia_bridge: str,
+) -> None:
+    say = terminal.narrator()
+    case, variant = find_variant(argument, variant_name)
+    check_output(output, [*variant.suffixes, ".md"], case)
+    stored = _stored(case, variant, folder)
+    case, variant = narrow_to_output(case, variant, output)
+
+    seen: list[tuple[Environment, Row]] = []
+    if specs or any(frameworks()[name].default_spec() for name in variant.frameworks):
+        environments = planning.prepare_every([case], specs, Preparation(say, julia_bridge))
+        jobs = planning.plan([case], environments, options)
+        seen = [(job.environment, execute_aloud(job, say)) for job in jobs]
+    rows = [*stored, *(row for _, row in seen)]
+    if not specs and not any(row["outcome"] in FAILURES for _, row in seen):
+        usable = [row for name in variant.code for row in stored[::-1] if row["framework"] == name]
+        failing = [row for row in usable if row["outcome"] in FAILURES]
+        for row in (failing or ([] if seen else usable))[:1]:
+            seen = [(_environment_of(row), row)]
+            say(f"Pinning {seen[0][0].name}, for which a stored row says {row['outcome']}.")
+    if not seen:
+        raise UsageError("no environment for this case is set up; name one with --env")
+    environment, row = min(
+        seen,
+        key=lambda pair: (pair[1]["outcome"] not in FAILURES, pair[1]["outcome"] != Outcome.PASS),
+    )
+    if row["outcome"] in (Outcome.BROKEN, Outcome.SKIPPED):
+        raise HarnessError(f"the case did not run on {environment.name}, so nothing was written")
+
+    job = Job(case, variant, environment, options)
+    script = pinned(job, row)
+    write_whole(
+        output, bug_report(job, row, script, rows) if output.suffix.lower() == ".md" else script
+    )
+    say(f"Wrote {output}.")
+    if row["outcome"] not in FAILURES:
+        say(f"It does not fail on {environment.name}; name a release on which it does with --env.")
+
+
+def _stored(case: Case, variant: Variant, folder: Path | None) -> list[Row]:
+    """This variant's latest row in each environment, oldest release first."""
+    usual = [locations.PUBLISHED_RESULTS, locations.DEFAULT_RESULTS]
+    results = Results(*([folder] if folder else usual))
+    among = results.where("case_hash", [case.hash(variant, name) for name in variant.code])
+    cells = build_report(results, Library([case]), among).cells
+    positions = [cell.position for cell in cells if cell.key == (case.id, variant.name)]
+    rows = results.fetch(positions, SCHEMA.names)
+    return [rows[position] for position in positions if position in rows]
+
+
+def _environment_of(row: Row) -> Environment:
+    """The environment of a stored row. It can be described and pinned, but has no commands."""
+    local_builds = json.loads(row["extra"]).get("local_builds", {})
+    return frameworks()[row["framework"]].environment(
+        "", packages=row["packages"], local_builds=local_builds
+    )

@@ -1,0 +1,26 @@
+"""Compare and sort package versions."""
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+
+def in_range(version: str | None, versions: str) -> bool:
+    if version is None:
+        return False
+    try:
+        # A nightly of 0.5.0 must fall on one side of "<0.5.0" and ">=0.5.0". Under PEP 440 it
+        # falls on neither, so it is counted as the release that it leads to.
+        parsed = Version(version)
+        named = any(clause.prereleases for clause in SpecifierSet(versions))
+        if parsed.is_prerelease and not named:
+            parsed = Version(parsed.base_version)
+    except InvalidVersion:
+        return not versions
+    return SpecifierSet(versions).contains(parsed, prereleases=True)
+
+
+def version_order(version: str | None) -> Version:
+    try:
+        return Version(version or "0")
+    except InvalidVersion:
+        return Version("0")

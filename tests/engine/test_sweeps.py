@@ -1,0 +1,109 @@
+"""Shards, resuming and compaction."""
+
+import shutil
+import subprocess
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+from support.rows import make_row
+
+from adbench.cases.discovery import find_cases
+from adbench.engine.planning import select_shard
+from adbench.results import dataset
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_shards_cover_a_sweep_once_whatever_else_is_in_it(count):
+    def shards(cases):
+        return [
+            {
+                (case.id, name)
+                for case in select_shard(cases, (n + 1, count))
+                for name in case.variants
+            }
+            for n in range(count)
+        ]
+
+    cases = find_cases([])
+    everything = sorted((case.id, name) for case in cases for name in case.variants)
+    assert sorted(job for shard in shards(cases) for job in shard) == everything
+    assert all(shards(cases)) and all(map(set.issubset, shards(cases[:1:-1]), shards(cases)))
+
+
+def test_the_folders_of_shards_merge_by_copying(project):
+    for name in "abcd":
+        project.write(f"cases/{name}.py", "pass")
+    for shard in "12":
+        project.adbench("run", "cases", "--shard", f"{shard}/2", "--results", shard)
+        shutil.copytree(project.path / shard, project.path / "all", dirs_exist_ok=True)
+    assert sorted(row["case_id"] for row in project.rows("all")) == list("abcd")
+    assert "1 to N" in project.adbench("run", "cases", "--shard", "0/2", status=2).stderr
+
+
+def test_only_a_resumed_sweep_counts_what_is_left(project):
+    project.write("a.py", "pass")
+    assert "left" not in project.adbench("run", "a.py", "--repeat-failures", "3").stdout
+    assert (
+        project.adbench("run", "a.py", "--shard", "1/2").stdout == "No job falls in this shard.\n"
+    )
+
+
+def test_resuming_runs_only_what_is_new_edited_or_broken(project):
+    for name, code in {
+        "kept": "1 / 0",
+        "edited": "pass",
+        "broken": "import absent_package",
+    }.items():
+        project.write(f"cases/{name}.py", code)
+    project.adbench("run", "cases", status=3)
+    project.write("cases/edited.py", "pass  # again")
+    project.write("cases/new.py", "pass")
+    project.adbench("run", "cases", "--resume", status=3)
+    ran = sorted(row["case_id"] for row in project.rows())
+    assert ran == ["broken", "broken", "edited", "edited", "kept", "new"]
+    # Nothing is left to run, and the earlier surprise still sets the status.
+    assert "0 of 1" in project.adbench("run", "cases/kept.py", "--resume", status=1).stdout
+
+
+@pytest.fixture
+def small_files(project):
+    source = project.path / "many"
+    source.mkdir()
+    for n in range(30):
+        dataset.append(source, [make_row(f"case{n}", value=[n, 0.5], points=[{"at": n}])])
+    return pq.read_table(source).sort_by("row_id")
+
+
+def test_compaction_keeps_each_row_once_and_whole(project, small_files):
+    shutil.copytree(project.path / "many", project.path / "copy")
+    project.adbench("compact", "many", "copy", "--output", "one")
+    assert len(list((project.path / "one").iterdir())) == 1
+    assert pq.read_table(project.path / "one").sort_by("row_id").equals(small_files)
+    assert "exists" in project.adbench("compact", "many", "--output", "copy", status=2).stderr
+
+
+def test_compaction_refuses_to_drop_a_damaged_file(project, small_files):
+    project.write("many/cut.parquet", "PAR1")
+    assert "cut.parquet" in project.adbench("compact", "many", "--output", "one", status=3).stderr
+    assert [path.name for path in project.path.iterdir()] == ["many"]
+
+
+@pytest.mark.parametrize("fatal_rename", [1, 2])
+def test_a_killed_compaction_loses_and_doubles_nothing(project, small_files, fatal_rename):
+    killed = f"""if True:
+        import os, sys
+        from adbench.cli import main
+        renames = []
+        def watch(event, _):
+            if event == "os.rename" and (renames.append(1) or len(renames) == {fatal_rename}):
+                os.kill(os.getpid(), 9)
+        sys.addaudithook(watch)
+        main()
+    """
+    command = [sys.executable, "-Bc", killed, "compact", "many", "--output", "one"]
+    assert subprocess.run(command, cwd=project.path).returncode == -9
+    assert not (project.path / "one").exists()
+    project.adbench("compact", "many", "--output", "one")
+    for folder in "many", "one":
+        assert pq.read_table(project.path / folder).sort_by("row_id").equals(small_files)

@@ -1,0 +1,85 @@
+"""The Julia package, on real Julia without Enzyme."""
+
+import sys
+
+import pytest
+from support.jobs import SEGFAULT, run_job
+
+pytestmark = pytest.mark.julia
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome"),
+    [
+        (
+            "@assert abspath(PROGRAM_FILE) == @__FILE__() && isempty(ARGS) && isempty(readdir())",
+            "pass",
+        ),
+        ('println("signal (11): Segmentation fault")', "pass"),
+        ("@assert 1 == 2", "wrong"),
+        ("using Test; @test 1 == 2", "wrong"),
+        ("using Test; @testset begin @test sqrt(-1) == 2 end", "error"),
+        ("wait(@async @assert false)", "wrong"),
+        (r'error("a \"quote\", \xff and \0")', "error"),
+        ("exit(77)", "skipped"),
+        ("using Enzyme", "broken"),
+        ("f(x = ", "broken"),
+    ],
+)
+def test_how_a_script_ends(project, julia_env, code, outcome):
+    row = run_job(project.write("s.jl", code), julia_env)
+    assert row["outcome"] == outcome, row["message"] + row["log"]
+
+
+def test_a_segfault_has_its_julia_frames(project, julia_env):
+    row = run_job(project.write("s.jl", SEGFAULT), julia_env)
+    assert (row["outcome"], row["signature"], row["phase"]) == ("crash", "SIGSEGV @ peek", "run")
+    assert (row["framework"], row["bridge"]) == ("enzyme", "process")
+
+
+def test_an_exception_has_its_type_message_and_frames(project, julia_env):
+    row = run_job(project.write("s.jl", "using LinearAlgebra\ncholesky(-ones(2, 2))"), julia_env)
+    assert row["signature"].startswith("PosDefException: matrix is not positive definite")
+    assert "@ checkpositivedefinite < cholesky!" in row["signature"]
+
+
+@pytest.mark.parametrize(
+    ("code", "toml", "outcome"),
+    [
+        (
+            "run(; k) = k * [1 2 3; 4 5 6]",
+            "params.k = 2\nexpected = [[2, 4, 6], [8, 10, 12]]",
+            "pass",
+        ),
+        ("run() = (1f0, [NaN, -Inf])", "expected = [1, nan, -inf]", "pass"),
+        ("run() = Inf", "expected = 1", "nonfinite"),
+        ("run() = nothing", "expected = 1", "broken"),
+        ("run(; k = 1) = k", "params.kk = 2", "broken"),
+        ("run(; k) = k", "", "broken"),
+        ("run() = sqrt(-1)", 'raises.type = "DomainError"', "pass"),
+        ("run(; s) = length(s)", """params.s = '$(exit(3))"\\'\nexpected = 12""", "pass"),
+    ],
+)
+def test_native_cases(project, julia_env, code, toml, outcome):
+    row = run_job(project.case(code, toml, suffix=".jl"), julia_env)
+    assert row["outcome"] == outcome, row["message"] + row["log"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+@pytest.mark.parametrize(("kept", "outcome"), [(10**6, "leak"), (0, "pass")])
+def test_leaks(project, julia_env, kept, outcome):
+    code = f"const KEPT = []\nrun() = push!(KEPT, ones({kept}))"
+    toml = "repetition = { count = 12, max_memory = '1MB' }\nlimits.free_mappings = 2000"
+    assert run_job(project.case(code, toml, suffix=".jl"), julia_env)["outcome"] == outcome
+
+
+def test_the_enzyme_case_is_skipped_without_enzyme(project, julia_project):
+    project.adbench("run", "enzyme-1869-*", "--env", julia_project, "--julia-bridge", "process")
+    assert {(row["outcome"], row["framework_version"]) for row in project.rows()} == {
+        ("skipped", None)
+    }
+
+
+def test_juliacall_without_pythoncall_says_what_to_do(project, julia_project):
+    done = project.adbench("run", "enzyme-1869-*", "--env", julia_project, status=3)
+    assert "no PythonCall" in done.stderr and "--julia-bridge process" in done.stderr

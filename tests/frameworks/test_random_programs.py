@@ -1,0 +1,40 @@
+"""Seeded random programs mean the same in NumPy, the reference, JAX and Julia."""
+
+import numpy as np
+import pytest
+from support.batch import explain, make_job, run_batch
+from support.programs import numpy_value, random_computation
+
+from adbench.language.plan import make_plan
+from adbench.language.schema import Computation
+from adbench.reference.answer import answer
+from adbench.reference.tolerance import Tolerance
+
+
+def assert_all_pass(jobs):
+    findings = [finding for _, finding in run_batch(jobs)]
+    pairs = zip(jobs, findings, strict=True)
+    assert [explain(j, f) for j, f in pairs if f.outcome not in ("pass", "inconclusive")] == []
+    assert sum(finding.outcome == "pass" for finding in findings) >= 0.9 * len(jobs)
+
+
+def test_the_reference_has_numpys_plain_value():
+    for seed in range(400):
+        table = random_computation(seed, [[]], portable=False, dtypes=["float64"])
+        right = answer(make_plan(Computation.model_validate(table)), Tolerance())
+        wanted = numpy_value(table["function"], table["inputs"])
+        assert right.shape == wanted.shape, table
+        np.testing.assert_allclose(right.values, wanted.ravel(), 1e-9, 1e-12, err_msg=str(table))
+
+
+def test_jax_has_the_references_plain_value_and_derivative(jax_env):
+    assert_all_pass(
+        [make_job(random_computation(seed, portable=False), jax_env) for seed in range(30)]
+    )
+
+
+@pytest.mark.julia
+def test_julia_has_the_references_plain_value(julia_env):
+    assert_all_pass(
+        [make_job(random_computation(seed, [[], ["vmap"]]), julia_env) for seed in range(60)]
+    )

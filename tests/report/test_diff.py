@@ -1,0 +1,92 @@
+import json
+
+import pytest
+from support.rows import make_row
+
+from adbench.cases.library import Library
+from adbench.report.diff import compare
+from adbench.report.model import build_report
+from adbench.results import dataset
+from adbench.results.reader import Results
+
+
+@pytest.fixture
+def difference(tmp_path):
+    def between(old, new):
+        for name, rows in ("old", old), ("new", new):
+            dataset.create(tmp_path / name)
+            dataset.append(tmp_path / name, rows)
+        return compare(*(build_report(Results(tmp_path / n), Library([])) for n in ("old", "new")))
+
+    return between
+
+
+def limit(seconds):
+    return json.dumps({"limits": {"timeout_s": seconds}})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ([{}], [{"outcome": "crash"}], "regressions"),
+        ([{"outcome": "wrong"}], [{}], "fixes"),
+        ([{"outcome": "crash"}], [{"outcome": "crash", "signature": "other"}], "changed"),
+        ([{"outcome": "crash"}], [{"outcome": "crash"}], None),
+        ([{}], [{"outcome": "broken"}], "not_compared"),
+        ([{"outcome": "skipped"}], [{"outcome": "crash"}], "not_compared"),
+        ([{"outcome": "crash"}], [{"outcome": "inconclusive"}], "not_compared"),
+        ([{}], [{"outcome": "crash", "case_hash": "edited"}], "not_compared"),
+        ([{}], [{"outcome": "crash"}, {"attempt": 2}], "not_compared"),
+        ([{"outcome": "crash"}, {"attempt": 2}], [{}], "not_compared"),
+        ([{"extra": limit(300)}], [{"outcome": "timeout", "extra": limit(1)}], "not_compared"),
+        ([{"extra": limit(300)}], [{"outcome": "timeout", "extra": limit(300)}], "regressions"),
+    ],
+)
+def test_what_counts_as_a_regression_or_a_fix(difference, old, new, kind):
+    found = difference([make_row(**r) for r in old], [make_row(version="0.6.0", **r) for r in new])
+    assert [change.kind for change in found.changes] == [kind] * bool(kind)
+
+
+def test_cases_on_one_side_and_other_hardware_are_pointed_out(difference):
+    found = difference(
+        [make_row("a"), make_row("b")], [make_row("b", cpu_model="Other"), make_row("c")]
+    )
+    assert [(c.kind, c.cell.name) for c in found.changes] == [("only_old", "a"), ("only_new", "c")]
+    assert "a CPU, then Other" in found.warnings[0]
+
+
+def test_each_new_environment_meets_itself_or_the_release_before_it(difference):
+    old = [make_row(version=v) for v in ("0.4.28", "0.9.0", "0.10.2")]
+    found = difference(old, [make_row(version=v) for v in ("0.4.28", "0.12.1")])
+    assert [(a.heading, b.heading) for a, b in found.pairs] == [
+        ("0.4.28", "0.4.28"),
+        ("0.10.2", "0.12.1"),
+    ]
+
+
+def test_the_command_takes_environments_runs_and_folders(project):
+    rows = {
+        "a": make_row(version="0.4.28", run_id="20260101-first", env_spec="mine"),
+        "b": make_row(outcome="crash", run_id="20260102-second"),
+    }
+    for name, held in (
+        ("a", [rows["a"]]),
+        ("b", [rows["b"]]),
+        ("adbench-results", list(rows.values())),
+    ):
+        dataset.create(project.path / name)
+        dataset.append(project.path / name, held)
+    assert (
+        "demo: pass -> crash"
+        in project.adbench("diff", "JAX == 0.4.28", "jax==0.5.2", status=1).stdout
+    )
+    fixed = project.adbench("diff", "20260102", "20260101-first", "--format", "json").stdout
+    assert [change["case_id"] for change in json.loads(fixed)["fixes"]] == ["demo"]
+    assert (
+        "### Regressions"
+        in project.adbench("diff", "a", "b", "--format", "markdown", status=1).stdout
+    )
+    assert (
+        "environments: mine, jax==0.5.2"
+        in project.adbench("diff", "mine", "jax==9", status=2).stderr
+    )

@@ -1,0 +1,59 @@
+"""`adbench new`."""
+
+import sys
+import tomllib
+
+import pytest
+
+from adbench.cases.discovery import find_cases
+from adbench.triage.lookalikes import lookalikes
+
+
+def test_a_failing_script_becomes_a_case_that_claims_only_what_was_seen(project, jax_env):
+    project.write("helper.py", "def fail(): raise KeyError('a (b) [c]')")
+    project.write("my bug.py", "\ufeffimport helper\r\nhelper.fail()\r\n")
+    project.adbench("new", "my bug.py", "--output", "cases/bug", "--timeout", "50")
+    table = tomllib.loads((project.path / "cases/bug/case.toml").read_text())
+    assert [known["when"] for known in table["known"]] == [{"jax": f"=={jax_env.packages['jax']}"}]
+    assert table["limits"] == {"timeout": 50}
+    (project.path / "helper.py").unlink()
+    project.adbench("run", "cases/bug")
+    assert [(r["outcome"], r["verdict"]) for r in project.rows()] == [("error", "reproduced")]
+
+
+def test_a_script_that_passes_has_no_known_failure(project):
+    project.write("a.py", "pass")
+    assert "did not fail" in project.adbench("new", "a.py", "--output", "a").stdout
+    assert find_cases([str(project.path / "a")])[0].variants["default"].known == ()
+
+
+@pytest.mark.parametrize(
+    ("script", "output", "status", "cause"),
+    [
+        ("a.py", "taken", 2, "nothing is overwritten"),
+        ("a.py", "a.py", 2, "nothing is overwritten"),
+        ("missing.py", "new", 2, "cannot be read"),
+        ("taken/notes.txt", "new", 2, "not a script"),
+        ("a.py", "new", 3, "nothing was written"),
+    ],
+)
+def test_nothing_is_written_when_it_cannot_be_done(project, script, output, status, cause):
+    project.write("a.py", "import absent_package")
+    project.write("taken/notes.txt", "mine")
+    assert cause in project.adbench("new", script, "--output", output, status=status).stderr
+    assert sorted(p.name for p in project.path.rglob("*")) == ["a.py", "notes.txt", "taken"]
+
+
+def test_a_known_signature_names_its_case(project):
+    project.adbench("repro", "xla-48719-*", "--output", "mine.py", "--env", sys.executable)
+    done = project.adbench("new", "mine.py", "--output", "mine")
+    assert "This looks like xla-48719-" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("outcome", "signature", "weak"),
+    [("crash", "SIGSEGV", True), ("wrong", "wrong value", False)],
+)
+def test_a_signature_that_names_no_bug_claims_no_match(outcome, signature, weak):
+    row = {"outcome": outcome, "signature": signature, "signature_weak": weak}
+    assert list(lookalikes(row)) == []
