@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -22,6 +23,10 @@ def pytest_runtest_setup(item):
         pytest.skip("no Julia: put it on PATH, or name it in PYTHON_JULIACALL_EXE")
     if item.get_closest_marker("enzyme") and not ENZYME_PROJECT:
         pytest.skip("no Enzyme: name a project with Enzyme and PythonCall in ADBENCH_TEST_ENZYME")
+    for marker in "torch", "enzyme_jax":
+        variable = f"ADBENCH_TEST_{marker.upper()}"
+        if item.get_closest_marker(marker) and not os.environ.get(variable):
+            pytest.skip(f"no {marker}: name a Python environment that has it in {variable}")
 
 
 @pytest.fixture(scope="session", autouse=True)
