@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -24,6 +24,9 @@ class Code:
     text: str
     # Digests of the other files that the code may read, by name.
     file_digests: Mapping[str, str]
+    # Digests of the further modules that it imports, by their paths from the code's folder, such
+    # as "model/layers.py". They are not part of the `case_hash`.
+    imported_digests: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from adbench import tomlfile
 from adbench.cases.case import Code
+from adbench.cases.imports import imported_digests
 from adbench.errors import UsageError
 from adbench.frameworks.registry import languages
 
@@ -27,16 +28,11 @@ def read_code(kind: Literal["native", "script"], path: Path, digests: Mapping[st
             f"{path}: defines `run` but never calls it, so as a script it would test "
             "nothing; call it, or make it the case.py or case.jl of a case folder"
         )
-    return Code(kind, path, text, digests)
+    imported = {name: d for name, d in imported_digests(path, text).items() if name not in digests}
+    return Code(kind, path, text, digests, imported)
 
 
 def with_local_files(script: Path) -> list[Path]:
-    """The script, and the files beside it that it imports or includes, directly or not."""
-    language, files = languages()[script.suffix.lower()], [script]
-    for file in files:
-        text = tomlfile.read_text(file)
-        if error := language.syntax_error(text):
-            raise UsageError(f"{file}: {error}")
-        beside = {script.parent / name for name in language.local_files(text)}
-        files += sorted(path for path in beside if path.is_file() and path not in files)
-    return files
+    """The script, and the files in or below its folder that it imports or includes."""
+    names = imported_digests(script, tomlfile.read_text(script))
+    return [script, *(script.parent / name for name in names)]

@@ -56,8 +56,11 @@ class Language(ABC):
         """The top-level packages that it imports."""
 
     @abstractmethod
-    def local_files(self, text: str) -> set[str]:
-        """The names of the source files that it would load, if they lay beside it."""
+    def local_files(self, text: str, name: str) -> set[str]:
+        """The source files that it would load, if they existed.
+
+        Their paths, and the `name` of the file with this text, start at the script's folder.
+        """
 
     @abstractmethod
     def crash_frames(self, log: str) -> list[tuple[str, str]]:

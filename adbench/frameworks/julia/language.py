@@ -1,6 +1,7 @@
 """Julia as a language for cases: reading its code and stack traces, and writing it."""
 
 import math
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -12,6 +13,10 @@ from adbench.syntax import parse_tree, text_of
 
 _CRASH = re.compile(r"^\[\d+\] signal \(?\d+.*\n", re.M)
 _FRAME = re.compile(r"^(?P<function>\S.*?) at (?P<file>\S.*?)(?::-?\d+| \(unknown).*$", re.M)
+# `include("a.jl")`, or `include(joinpath(@__DIR__, "src", "a.jl"))`.
+_INCLUDE = re.compile(
+    r'^[^#\n]*?\binclude\(\s*(?:joinpath\((?:@__DIR__,)?)?((?:\s*"[^"]*",?)+)', re.M
+)
 
 _DEFINITIONS = ("function_definition", "assignment")
 # What may stand around a function's name in its definition: `run(x)::T where {T}`.
@@ -59,16 +64,11 @@ class Julia(Language):
                 names.update(re.split(r"\W", text_of(part))[0] for part in node.named_children)
         return names - {""}
 
-    def local_files(self, text: str) -> set[str]:
-        calls = (n for n in _walk(parse_tree(text, self.suffix)) if n.type == "call_expression")
-        paths = (
-            text_of(argument).strip('"')
-            for call in calls
-            if call.named_children[0].text == b"include"
-            for argument in call.named_children[1].named_children
-            if argument.type == "string_literal"
-        )
-        return {path for path in paths if "/" not in path}
+    def local_files(self, text: str, name: str) -> set[str]:
+        return {
+            posixpath.join(posixpath.dirname(name), *re.findall(r'"([^"]*)"', argument))
+            for argument in _INCLUDE.findall(text)
+        }
 
     def crash_frames(self, log: str) -> list[tuple[str, str]]:
         found = _FRAME.finditer(log, crash.end()) if (crash := _CRASH.search(log)) else iter(())

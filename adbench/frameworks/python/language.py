@@ -73,8 +73,17 @@ class Python(Language):
         modules += [n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
         return {module.partition(".")[0] for module in modules}
 
-    def local_files(self, text: str) -> set[str]:
-        return {f"{module}.py" for module in self.imports(text)}
+    def local_files(self, text: str, name: str) -> set[str]:
+        modules: list[list[str]] = []
+        for node in _statements(parse_python(text)):
+            if isinstance(node, ast.Import):
+                modules += [alias.name.split(".") for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                package = name.split("/")[: -node.level] if node.level else []
+                package += node.module.split(".") if node.module else []
+                modules += [[*package, alias.name] for alias in node.names]
+        stems = {"/".join(parts[: n + 1]) for parts in modules for n in range(len(parts))}
+        return {stem + ending for stem in stems for ending in (".py", "/__init__.py")}
 
     def crash_frames(self, log: str) -> list[tuple[str, str]]:
         """A crash on a native thread has none. What other threads were doing is only chance."""
