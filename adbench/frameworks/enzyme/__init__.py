@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from adbench.frameworks.enzyme.signatures import RULES
 from adbench.frameworks.julia.framework import JuliaFramework
-from adbench.frameworks.language import SignatureRules
 from adbench.frameworks.lowering import Source
 from adbench.outcome import Finding, Outcome
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from adbench.frameworks.jax.signatures import RULES
-from adbench.frameworks.language import SignatureRules
 from adbench.frameworks.lowering import Source
 from adbench.frameworks.python.framework import PythonFramework, Waiting
 from adbench.outcome import Finding, Outcome
