@@ -1,6 +1,6 @@
 """Write a case file, and check where a file that is made from a case may go."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import AoT, Table
 
-from adbench.cases.case import DEFAULT_VARIANT, Case, Variant
+from adbench.cases.case import DEFAULT_VARIANT, Case, Code, Variant
 from adbench.errors import UsageError
 from adbench.frameworks.registry import language_of
 
@@ -44,18 +44,32 @@ def _known_table(known: Mapping[str, Any]) -> Table:
     return table
 
 
-def check_output(output: Path, suffixes: Sequence[str], case: Case) -> None:
+def check_output(output: Path, suffixes: Sequence[str], case: Case, *, force: bool) -> None:
+    """Refuse an `--output` of the wrong type or, without `force`, one that is part of the case."""
     if output.suffix.lower() not in suffixes:
         raise UsageError(
             f"--output: found {output.name!r}; for this case, end it in {' or '.join(suffixes)}"
         )
-    codes = [code for variant in case.variants.values() for code in variant.code.values()]
-    own = [case.path, *(code.path for code in codes)]
-    own += [case.path.parent / name for code in codes for name in code.file_digests]
-    if output.exists() and any(path.exists() and output.samefile(path) for path in own):
-        raise UsageError(f"--output: {output} is part of the case, which is never changed")
-    if output.is_dir():
-        raise UsageError(f"--output: {output} is a folder; name a file")
+    if not force and is_among(output, files_of(case)):
+        raise UsageError(
+            f"--output: {output} is part of the case, which is never changed without --force"
+        )
+
+
+def files_of(case: Case) -> set[Path]:
+    codes = [c for v in case.variants.values() for c in v.code.values() if c.kind != "once"]
+    others = (path for code in codes for path in dependencies(case, code).values())
+    return {case.path, *(code.path for code in codes), *others}
+
+
+def dependencies(case: Case, code: Code) -> dict[str, Path]:
+    """The other files that the code reads or imports, by the names that it has for them."""
+    listed = {name: case.path.parent / name for name in code.file_digests}
+    return listed | {name: code.path.parent / name for name in code.imported_digests}
+
+
+def is_among(file: Path, paths: Iterable[Path]) -> bool:
+    return file.exists() and any(path.exists() and file.samefile(path) for path in paths)
 
 
 def narrow_to_output(case: Case, variant: Variant, output: Path) -> tuple[Case, Variant]:

@@ -9,15 +9,19 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from adbench.outcome import SURPRISES, Outcome, Verdict
 from adbench.report.model import job_name
+from adbench.results import reruns
 from adbench.results.row import Row
 from adbench.terminal import STYLES, one_line
 
 
 def describe(row: Row) -> str:
     where = f"{row['framework']} {row['framework_version'] or 'absent'}"
-    line = f"{job_name(row['case_id'], row['variant'])} on {where}: {row['outcome']}"
+    job = job_name(row["case_id"], row["variant"])
+    line = f"{job} on {where}: {row['outcome']}"
     if row["verdict"] == Verdict.UNCHECKED:
         return one_line(f"{line} ({row['message']})")
+    if starts := reruns.both_starts(row):
+        return one_line(f"{job} on {where}: flaky: {reruns.explain(*starts)}")
     return one_line(f"{line}, {row['verdict']} ({row['wall_s']:.1f} s)")
 
 
@@ -34,6 +38,8 @@ def showing_progress(out: Console, total: int) -> Iterator[Callable[[Row], None]
             if not out.is_terminal:
                 done = int(bar.tasks[0].completed)
                 out.print(f"[{done}/{total}] {describe(row)}", soft_wrap=True)
+            elif reruns.both_starts(row):
+                out.print(describe(row), style=STYLES[Verdict.FLAKY])
             elif row["verdict"] in SURPRISES or row["outcome"] == Outcome.BROKEN:
                 out.print(describe(row), style=STYLES[row["verdict"]])
 

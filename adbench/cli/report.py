@@ -8,7 +8,7 @@ from pathlib import Path
 from adbench import locations, terminal
 from adbench.cases.library import library_for
 from adbench.errors import HarnessError, UsageError
-from adbench.files import write_whole
+from adbench.files import Output
 from adbench.report import notes
 from adbench.report.html import as_html
 from adbench.report.markdown import as_markdown
@@ -18,6 +18,11 @@ from adbench.report.table import print_report
 from adbench.results.reader import Results
 
 _FORMAT_OF_SUFFIX = {".html": "html", ".md": "markdown", ".json": "json", ".csv": "csv"}
+# How a report starts, in each format.
+_MARKS = (
+    r"<!doctype html>.{0,400}<title>adbench report|## adbench report|\{\s*\"environments\":"
+    r"|case_id,variant,framework,|(Warning: .*)?(No surprises|No job was|Surprises: \d)"
+)
 
 
 def results_folder(named: Path | None) -> Path:
@@ -42,10 +47,18 @@ def open_results(*folders: Path) -> Results:
     return results
 
 
-def report(named: Path | None, cases: Sequence[str], form: str | None, output: Path | None) -> None:
+def report(
+    named: Path | None,
+    cases: Sequence[str],
+    form: str | None,
+    output: Path | None,
+    force: bool = False,
+) -> None:
     folder = results_folder(named)
     if output and output.resolve().parent == folder.resolve() and output.name[0] not in "._":
         raise UsageError(f"--output: other files in {folder} break its readers; write elsewhere")
+    if output:
+        Output(output, "report").check(force=force, marks=_MARKS)
     form = form or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", "table")
     made = build_report(open_results(folder), library_for([folder], cases))
     if form == "table" and not output:
@@ -58,7 +71,7 @@ def report(named: Path | None, cases: Sequence[str], form: str | None, output: P
     if not output:
         sys.stdout.buffer.write(text.encode())
         return
-    write_whole(output, text)
+    Output(output, "report").write(text)
 
 
 def _render(made: Report, form: str) -> str:

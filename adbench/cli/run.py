@@ -76,6 +76,8 @@ def run(
         )
     if faults:
         raise HarnessError("\n".join(faults))
+    if strict and cases and all(cell.verdict is Verdict.UNCHECKED for cell in report.cells):
+        return 1
     failing = {Verdict.UNEXPECTED, Verdict.CHANGED}
     failing |= {Verdict.FIXED, Verdict.FLAKY} if strict else set()
     return int(any(cell.verdict in failing for cell in report.cells))

@@ -1,5 +1,6 @@
 """Run a job, warm if it can be, and decide whether a fresh process must confirm the result."""
 
+import json
 import threading
 from contextlib import nullcontext
 
@@ -7,17 +8,29 @@ from adbench.engine.attempt import attempt
 from adbench.engine.job import Job
 from adbench.outcome import SURPRISES, Outcome
 from adbench.process.fork_server import ForkServers
-from adbench.results.row import Row
+from adbench.results import reruns
+from adbench.results.row import Row, extra_of
 
 
 def execute(
     job: Job, run_id: str, cancel: threading.Event | None = None, servers: ForkServers | None = None
 ) -> Row:
     """With `servers`, the job starts warm where it can, and is rerun fresh if that leaves doubt."""
-    row, in_doubt = execute_once(job, run_id, cancel, servers)
+    warm, in_doubt = execute_once(job, run_id, cancel, servers)
     if not in_doubt:
-        return row
-    return attempt(job, run_id, cancel, None) | {"warm_outcome": row["outcome"]}
+        return warm
+    fresh = attempt(job, run_id, cancel, None)
+    rerun = fresh | {"warm_outcome": warm["outcome"]}
+    if not reruns.disagree(warm["outcome"], fresh["outcome"]):
+        return rerun
+    if job.options.repeated:
+        # Replacing only the surprises would bias the count: a rate of 70% would show as 49%.
+        return _with_extra(warm, fresh_outcome=fresh["outcome"])
+    return _with_extra(rerun, warm={key: warm[key] for key in reruns.WARM_FACTS})
+
+
+def _with_extra(row: Row, **facts: object) -> Row:
+    return row | {"extra": json.dumps(extra_of(row) | facts)}
 
 
 def execute_once(

@@ -1,10 +1,14 @@
 """One attempt at one variant in one environment, and what it needs in order to run."""
 
+import hashlib
+import json
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from adbench import locations
 from adbench.cases.case import Case, Code, Variant
 from adbench.environments.environment import Environment
 from adbench.frameworks.interface import Framework
@@ -29,6 +33,8 @@ class Options:
     timeout_s: float | None = None
     memory_bytes: int | None = None
     opt_in: bool = False
+    # Each job gets several attempts, in order to count its failures.
+    repeated: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,23 @@ class Job:
         """Further facts that bear on the outcome, for the row's `extra`."""
         limits = {"timeout_s": self.bounds.run_s, "memory_bytes": self.bounds.memory_bytes}
         local = self.environment.local_builds
-        return {"limits": limits} | ({"local_builds": local} if local else {})
+        facts: dict[str, Any] = {"limits": limits, **self.digests}
+        return facts | ({"local_builds": local} if local else {})
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """What `case_hash` leaves out, and cannot take in without changing users' stored hashes."""
+        found = {}
+        if self.variant.once:
+            with suppress(Unsupported):
+                found["generated_code"] = _digest(self.source.text)
+        else:
+            found["imported_files"] = _digest(
+                json.dumps(sorted(self.code.imported_digests.items()))
+            )
+        if not (path := self.case.path.resolve()).is_relative_to(locations.CORPUS):
+            found["script_id"] = _digest(str(path))
+        return found
 
     def unmet_need(self) -> str | None:
         settings = self.variant.settings
@@ -111,3 +133,7 @@ class Job:
             if settings.limits.free_mappings and limit > _MOST_MAPPINGS_TO_FILL:
                 return f"vm.max_map_count is {limit:,}, which is too many mappings to use up"
         return None
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]

@@ -1,17 +1,19 @@
 """Which of a sweep's attempts have a row already."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from adbench.engine.job import Job
 from adbench.outcome import FAILURES, Outcome
 from adbench.results.reader import Positions, Results
+from adbench.results.row import CODE_DIGESTS, LIMIT_OF, extra_of
 
 _KEY_COLUMNS = ["case_id", "variant", "case_hash", "env_id", "bridge", "attempt"]
 
 Key = tuple[Any, ...]
-# The attempts that have a row, each with whether it was only ever skipped.
-Done = Mapping[Key, bool]
+# For each attempt, what its rows say: the outcome, the digests of its code, and any limit it met.
+Record = tuple[str, tuple[str, ...], float | None]
+Done = Mapping[Key, Sequence[Record]]
 
 
 def key_of(job: Job) -> Key:
@@ -21,19 +23,30 @@ def key_of(job: Job) -> Key:
 
 def recorded(results: Results) -> Done:
     """A `broken` row does not count, so its job runs again."""
-    found: dict[Key, bool] = {}
-    distinct = results.index.group_by([*_KEY_COLUMNS, "outcome"]).aggregate([])
-    for row in distinct.to_pylist():
-        if row["outcome"] != Outcome.BROKEN:
-            key = tuple(row[name] for name in _KEY_COLUMNS)
-            found[key] = found.get(key, True) and row["outcome"] == Outcome.SKIPPED
+    found: dict[Key, list[Record]] = {}
+    columns = [*_KEY_COLUMNS, *CODE_DIGESTS, "outcome"]
+    stopped = results.where("outcome", list(LIMIT_OF))
+    extras = results.fetch(stopped.tolist(), ["outcome", "extra"])
+    rows = results.index.group_by(columns).aggregate([]).to_pylist()
+    rows = [row for row in rows if row["outcome"] not in (Outcome.BROKEN, *LIMIT_OF)]
+    for position, row in zip(stopped, results.index.take(stopped).to_pylist(), strict=True):
+        if position in extras:
+            limit = extra_of(extras[position]).get("limits", {}).get(LIMIT_OF[row["outcome"]])
+            rows.append(row | {"limit": limit})
+    for row in rows:
+        record = row["outcome"], tuple(row[name] for name in CODE_DIGESTS), row.get("limit")
+        found.setdefault(tuple(row[name] for name in _KEY_COLUMNS), []).append(record)
     return found
 
 
 def failed(results: Results) -> set[Key]:
-    """The jobs with an attempt that failed, each by the key of its first attempt."""
-    failures = results.index.select(_KEY_COLUMNS[:-1]).take(results.where("outcome", FAILURES))
-    return {(*row.values(), 1) for row in failures.to_pylist()}
+    """The jobs that have failed, warm or fresh, each by the key of its first attempt."""
+    rows = results.fetch(results.positions.tolist(), [*_KEY_COLUMNS, "outcome", "warm_outcome"])
+    return {
+        (*(row[name] for name in _KEY_COLUMNS[:-1]), 1)
+        for row in rows.values()
+        if row["outcome"] in FAILURES or row["warm_outcome"] in FAILURES
+    }
 
 
 def rows_of(results: Results, jobs: Iterable[Job]) -> Positions:
@@ -44,8 +57,16 @@ def rows_of(results: Results, jobs: Iterable[Job]) -> Positions:
 
 
 def is_done(job: Job, done: Done) -> bool:
-    """A variant that was skipped for want of `--opt-in` or a GPU is not done once it has them."""
-    if (skipped := done.get(key_of(job))) is None:
+    return any(_still_holds(job, *record) for record in done.get(key_of(job), ()))
+
+
+def _still_holds(job: Job, outcome: str, digests: Sequence[str], limit: float | None) -> bool:
+    """Not if the code has changed, a limit has been raised, or a skipped job can now run."""
+    now = (job.digests.get(name, "") for name in CODE_DIGESTS)
+    if any(old and old != new for old, new in zip(digests, now, strict=True)):
         return False
+    if limit is not None:
+        return bool(job.conditions["limits"][LIMIT_OF[outcome]] <= limit)
     settings = job.variant.settings
-    return not (skipped and (settings.opt_in or settings.needs.gpu) and job.unmet_need() is None)
+    may_run_now = (settings.opt_in or settings.needs.gpu) and job.unmet_need() is None
+    return not (outcome == Outcome.SKIPPED and may_run_now)

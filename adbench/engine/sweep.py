@@ -41,6 +41,9 @@ class Sweep:
     written: list[str] = field(default_factory=list)
     broken: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.options = replace(self.options, repeated=self.repeat > 1)
+
     def prepare(self, targets: Sequence[Target], preparation: Preparation) -> None:
         """An environment that cannot be prepared does not stop the others."""
 
@@ -60,7 +63,7 @@ class Sweep:
         if self.repeat_failures > self.repeat:
             failed = resuming.failed(self._results())
             again = [
-                replace(job, attempt=attempt)
+                replace(job, attempt=attempt, options=replace(job.options, repeated=True))
                 for job in self._plan(1)
                 if resuming.key_of(job) in failed
                 for attempt in range(self.repeat + 1, self.repeat_failures + 1)

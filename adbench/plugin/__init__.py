@@ -5,7 +5,7 @@ import pytest
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("adbench").addoption
-    add("--adbench", action="store_true", help="Collect adbench cases, and no other tests.")
+    add("--adbench", action="store_true", help="Collect adbench cases, and only the tests named.")
     add("--adbench-env", action="append", default=[], metavar="SPEC", help="As `run --env`.")
     add("--adbench-results", default="adbench-results", metavar="DIR", help="Where rows go.")
     add("--adbench-resume", action="store_true", help="Skip the jobs that have a row already.")
@@ -32,6 +32,6 @@ def pytest_configure(config: pytest.Config) -> None:
             raise pytest.UsageError(str(error)) from None
         config.pluginmanager.register(controller, "adbench-controller")
         orders = controller.orders
-    # They name cases, which pytest must not take for test files.
-    config.args = []
+    # The other arguments name cases, which pytest must not take for test files.
+    config.args = orders.tests
     config.pluginmanager.register(Collection(config, orders), "adbench-collection")

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from adbench.frameworks.interface import Preparation
 from adbench.frameworks.targets import Target
 from adbench.outcome import Outcome, Verdict
 from adbench.plugin.orders import ROW_PROPERTY, Orders, pack_row, unpack_case, unpack_target
+from adbench.results import reruns
 from adbench.terminal import one_line, printable
 
 # A tag must not be able to skip or alter its own test.
@@ -41,13 +42,14 @@ class Collection:
         self.preparation = Preparation(print, config.option.adbench_julia_bridge)
         config.add_cleanup(self.runner.close)
 
-    @pytest.hookimpl(tryfirst=True)
+    @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_make_collect_report(
         self, collector: pytest.Collector
-    ) -> pytest.CollectReport | None:
-        if not isinstance(collector, pytest.Session):
-            return None
-        return pytest.CollectReport(collector.nodeid, "passed", None, list(self._items(collector)))
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session):
+            report.result += self._items(collector)
+        return report
 
     def _cases(self) -> list[Case]:
         if self.orders.parcels is None:
@@ -113,7 +115,9 @@ class JobItem(pytest.Item):
         self.user_properties.append((ROW_PROPERTY, pack_row(row)))
 
         summary = one_line(f"{row['outcome']}: {row['message']}".removesuffix(": "))
-        if row["verdict"] == Verdict.REPRODUCED:
+        if starts := reruns.both_starts(row):
+            pytest.xfail(f"flaky: {reruns.explain(*starts)}")
+        elif row["verdict"] == Verdict.REPRODUCED:
             pytest.xfail(summary)
         elif row["verdict"] == Verdict.FIXED:
             self.add_marker(pytest.mark.xfail(reason="a known failure is fixed", strict=False))

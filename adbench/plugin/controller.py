@@ -7,11 +7,14 @@ from typing import Any
 
 import pytest
 
+from adbench.cases.case import Case
 from adbench.engine import planning, resuming
 from adbench.engine.runner import new_run_id, open_folder
 from adbench.errors import HarnessError
+from adbench.frameworks.targets import Target
+from adbench.plugin.arguments import cases_and_tests
 from adbench.plugin.orders import ROW_PROPERTY, Orders, pack_case, pack_target, unpack_row
-from adbench.results import dataset
+from adbench.results import dataset, reruns
 
 
 class Controller:
@@ -21,18 +24,23 @@ class Controller:
         self._notes: list[str] = []
         self._collected: dict[str, None] = {}
         self._reported: set[str] = set()
+        self._flaky: list[str] = []
         self._written: set[str] = set()
-        self._cases, targets = planning.select(
-            option.file_or_dir, option.adbench_env, self._notes.append, shard=option.adbench_shard
-        )
+        named, tests = cases_and_tests(config)
+        self._cases, targets = list[Case](), list[Target]()
+        if named or not tests:
+            self._cases, targets = planning.select(
+                named, option.adbench_env, self._notes.append, shard=option.adbench_shard
+            )
         done: resuming.Done = {}
-        if not option.collectonly:
+        if targets and not option.collectonly:
             done = open_folder(self._folder, self._cases, resume=option.adbench_resume)
         self.orders = Orders(
             new_run_id(),
             paths=[str(case.path.absolute()) for case in self._cases],
             targets=[pack_target(target) for target in targets],
             done=list(done.items()),
+            tests=tests,
         )
         if any("popen" not in gateway for gateway in getattr(option, "tx", [])):
             # xdist would answer a dead gateway by dialling it again, and fail.
@@ -71,8 +79,10 @@ class Controller:
                     dataset.append(self._folder, [row])
                 except HarnessError as error:
                     pytest.exit(str(error), error.exit_status)
+                if starts := reruns.both_starts(row):
+                    self._flaky.append(f"FLAKY {report.nodeid}: {reruns.explain(*starts)}")
                 self._written.add(row["row_id"])
-        if report.when == "call":
+        if report.when == "teardown":
             self._reported.add(report.nodeid)
         yield
 
@@ -86,6 +96,8 @@ class Controller:
         terminalreporter.line(
             f"Run {self.orders.run_id}: {len(self._written)} rows in {self._folder}"
         )
+        for line in self._flaky:
+            terminalreporter.line(line)
         if left := [name for name in self._collected if name not in self._reported]:
             terminalreporter.line(f"Not run: {len(left)}. Add --adbench-resume to finish them.")
             for name in left:

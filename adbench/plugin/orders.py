@@ -4,12 +4,14 @@ Only plain lists, strings and bytes can cross a gateway.
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from adbench.cases.case import Case
+from adbench.cases.writing import files_of
+from adbench.engine.resuming import Key, Record
 from adbench.environments.spec import Spec, parse_pins
 from adbench.frameworks.registry import frameworks
 from adbench.frameworks.targets import Target
@@ -26,8 +28,10 @@ class Orders:
     paths: list[str]
     # Each environment's framework, label and path. See `pack_target`.
     targets: list[tuple[str, str, str | None]]
-    # The attempts that have a row already, each with whether it was skipped.
-    done: list[tuple[tuple[Any, ...], bool]]
+    # The attempts that have a row already.
+    done: list[tuple[Key, Sequence[Record]]]
+    # The arguments that name ordinary test modules.
+    tests: list[str]
     # For a worker on another machine: the cases themselves, and what `--lf` needs.
     parcels: list[Parcel] | None = None
     last_failed: dict[str, bool] = field(default_factory=dict)
@@ -44,11 +48,8 @@ def unpack_target(framework: str, label: str, path: str | None) -> Target:
 
 
 def pack_case(case: Case) -> Parcel:
-    codes = [c for v in case.variants.values() for c in v.code.values() if c.kind != "once"]
-    folder = case.path.parent
-    names = {case.path.name, *(str(code.path.relative_to(folder)) for code in codes)}
-    names.update(name for code in codes for name in code.file_digests)
-    return case.id, case.path.name, {name: (folder / name).read_bytes() for name in names}
+    files = {str(file.relative_to(case.path.parent)): file.read_bytes() for file in files_of(case)}
+    return case.id, case.path.name, files
 
 
 def unpack_case(parcel: Parcel, root: Path) -> Path:

@@ -7,9 +7,14 @@ from enum import StrEnum
 from adbench.outcome import UNDECIDED, Outcome
 from adbench.report.model import Cell, Column, Report
 from adbench.report.notes import extra
+from adbench.results import reruns
+from adbench.results.row import CODE_DIGESTS, LIMIT_OF
 from adbench.versions import version_order
 
-_LIMIT_OF = {Outcome.TIMEOUT: "timeout_s", Outcome.OUT_OF_MEMORY: "memory_bytes"}
+_CODE_CHANGES = (
+    "adbench generated different code for the two runs",
+    "a module that the case imports was edited between the runs",
+)
 
 
 class Kind(StrEnum):
@@ -108,10 +113,16 @@ def _change(old: Cell | None, new: Cell | None) -> Change | None:
 def _incomparable(old: Cell, new: Cell) -> str:
     if old.row["case_hash"] != new.row["case_hash"]:
         return "the case was edited between the runs"
+    if (old.outcome, old.row["signature"]) != (new.outcome, new.row["signature"]):
+        for name, reason in zip(CODE_DIGESTS, _CODE_CHANGES, strict=True):
+            if len({extra(cell).get(name) for cell in (old, new)} - {None}) > 1:
+                return reason
     for side, cell, other in ("OLD", old, new), ("NEW", new, old):
+        if cell.starts:
+            return f"flaky in {side}: {reruns.explain(*cell.starts)}"
         if cell.flaky or cell.outcome in UNDECIDED:
             return f"{'flaky' if cell.flaky else cell.outcome} in {side}"
-        if (limit := _LIMIT_OF.get(cell.outcome)) and cell.outcome is not other.outcome:
+        if (limit := LIMIT_OF.get(cell.outcome)) and cell.outcome is not other.outcome:
             own, others = (extra(c).get("limits", {}).get(limit, 0) for c in (cell, other))
             if own < others:
                 return f"{side} was stopped at a tighter limit"

@@ -77,7 +77,7 @@ def as_json(difference: Difference) -> str:
         return cell and record(cell)
 
     def entry(change: Change) -> object:
-        case_id, variant = change.cell.key
+        case_id, variant = change.cell.row["case_id"], change.cell.row["variant"]
         sides = {"old": side(change.old), "new": side(change.new)}
         return {"case_id": case_id, "variant": variant, "reason": change.reason or None, **sides}
 

@@ -15,6 +15,7 @@ from adbench.outcome import SURPRISES, Outcome
 from adbench.report import notes, plots, scores
 from adbench.report.model import Cell, Report
 from adbench.report.values import side_by_side
+from adbench.results import reruns
 from adbench.results.row import Row
 from adbench.terminal import printable
 
@@ -57,6 +58,7 @@ def as_html(report: Report) -> str:
         scores=scores.scores(report),
         caveat=scores.CAVEAT,
         notes=notes,
+        explain=reruns.explain,
         SURPRISES=SURPRISES,
     )
 

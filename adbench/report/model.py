@@ -11,9 +11,10 @@ from adbench.cases.schema import INTENDED
 from adbench.frameworks.registry import frameworks
 from adbench.judging.verdict import explanation, judge, known_here
 from adbench.outcome import SURPRISES, UNDECIDED, Outcome, Verdict
+from adbench.results import reruns
 from adbench.results.latest import latest_attempts
 from adbench.results.reader import Positions, Results
-from adbench.results.row import SCHEMA, Row
+from adbench.results.row import SCHEMA, Row, extra_of
 from adbench.versions import version_order
 
 _SURPRISE_ORDER = {verdict.value: rank for rank, verdict in enumerate(Verdict)}
@@ -58,10 +59,15 @@ class Cell:
     outdated: bool
     # What kind of failure this is, if it is a known one and its case says.
     label: str | None = None
+    # Where a warm attempt and its fresh rerun disagreed, their outcomes.
+    starts: tuple[str, str] | None = None
+    # Tells this script from another of the same name.
+    namesake: str = ""
 
     @property
     def key(self) -> tuple[str, str]:
-        return self.row["case_id"], self.row["variant"]
+        variant = self.row["variant"]
+        return self.row["case_id"], f"{variant}, {self.namesake}" if self.namesake else variant
 
     @property
     def name(self) -> str:
@@ -74,6 +80,8 @@ class Cell:
     @property
     def summary(self) -> str:
         outcome = f"({self.outcome})" if self.label == INTENDED else self.outcome
+        if self.flaky and self.starts and self.alike in (0, self.attempts):
+            return f"{outcome}, unconfirmed"
         return outcome + (f" {self.alike} of {self.attempts}" if self.flaky else "")
 
     @property
@@ -100,6 +108,15 @@ class Report:
     @property
     def tally(self) -> str:
         return tally(Counter(cell.verdict for cell in self.cells))
+
+    @property
+    def all_clear(self) -> str:
+        """What to say when there are no surprises."""
+        unchecked = sum(cell.verdict is Verdict.UNCHECKED for cell in self.cells)
+        if unchecked == len(self.cells):
+            return "No job was checked."
+        but = f", but {unchecked:,} of {len(self.cells):,} jobs were not checked" * bool(unchecked)
+        return f"No surprises{but}."
 
     def matrix(self, framework: str) -> dict[tuple[str, str], dict[Column, Cell]]:
         lines: dict[tuple[str, str], dict[Column, Cell]] = {}
@@ -129,6 +146,7 @@ def build_report(results: Results, library: Library, among: Positions | None = N
         first = next(iter(attempts.values()), None)
         if first and (column := by_id.get((first["env_id"], first["bridge"]))):
             cells.append(_cell(column, attempts, library))
+    cells = _told_apart(cells, library)
     place = {column: number for number, column in enumerate(columns)}
 
     def order(cell: Cell) -> tuple[object, ...]:
@@ -138,6 +156,23 @@ def build_report(results: Results, library: Library, among: Positions | None = N
         return case_id, rank, variant, place[cell.column]
 
     return Report(results, library, columns, sorted(cells, key=order))
+
+
+def _told_apart(cells: Sequence[Cell], library: Library) -> list[Cell]:
+    """Cells of different scripts with one name get the script's folder, or else its id."""
+    counts = Counter((cell.key, cell.column) for cell in cells)
+    shared = {key[0] for (key, _), count in counts.items() if count > 1}
+
+    def named(cell: Cell) -> Cell:
+        row = cell.row
+        match = library.match(row["case_id"], row["variant"], row["case_hash"])
+        script = str(extra_of(row).get("script_id", row["case_hash"]))[:4]
+        place = match and match[0].path.resolve()
+        return replace(
+            cell, namesake=f"in {place.parent.name} #{script}" if place else f"#{script}"
+        )
+
+    return [named(cell) if cell.key[0] in shared else cell for cell in cells]
 
 
 def _columns(rows: Sequence[Row]) -> list[Column]:
@@ -155,7 +190,9 @@ def _columns(rows: Sequence[Row]) -> list[Column]:
     return columns
 
 
-def _cell(column: Column, attempts: Mapping[int, Row], library: Library) -> Cell:
+def _cell(column: Column, stored: Mapping[int, Row], library: Library) -> Cell:
+    attempts = {position: reruns.with_failure_shown(row) for position, row in stored.items()}
+    starts = {p: pair for p, row in stored.items() if (pair := reruns.both_starts(row))}
     first = next(iter(attempts.values()))
     match = library.match(first["case_id"], first["variant"], first["case_hash"])
     known = known_here(match[1].known if match else (), column.framework, column.packages)
@@ -171,7 +208,9 @@ def _cell(column: Column, attempts: Mapping[int, Row], library: Library) -> Cell
         return outcome in UNDECIDED, outcome == Outcome.PASS, _SURPRISE_ORDER[verdicts[position]]
 
     position = min(attempts, key=priority)
-    outcomes = Counter(row["outcome"] for row in attempts.values())
+    # Each attempt counts by its first try, whatever a rerun gave.
+    outcomes = Counter(starts[p][0] if p in starts else row["outcome"] for p, row in stored.items())
+    disputed = next(iter(starts.values()), None)
     row, label = attempts[position], None
     if match and (reproduced := explanation(row["outcome"], row["signature"], known)):
         label = reproduced.label or match[0].label
@@ -179,9 +218,10 @@ def _cell(column: Column, attempts: Mapping[int, Row], library: Library) -> Cell
         column,
         row,
         position,
-        Verdict.FLAKY if len(outcomes.keys() - UNDECIDED) > 1 else verdicts[position],
+        Verdict.FLAKY if disputed or len(outcomes.keys() - UNDECIDED) > 1 else verdicts[position],
         attempts=len(attempts),
         alike=outcomes[row["outcome"]],
         outdated=match is None and library.case(first["case_id"]) is not None,
         label=label,
+        starts=disputed,
     )

@@ -1,12 +1,12 @@
 """The sentences that go with a matrix, in whatever format it is shown."""
 
-import json
 from collections import Counter
 from typing import Any
 
 from adbench.frameworks.registry import frameworks, shown_versions
 from adbench.outcome import Outcome, Verdict
 from adbench.report.model import Cell, Column, Report
+from adbench.results.row import extra_of
 
 
 def environment_note(report: Report, column: Column) -> str:
@@ -36,7 +36,7 @@ def environment_note(report: Report, column: Column) -> str:
 
 
 def extra(cell: Cell) -> dict[str, Any]:
-    return dict(json.loads(cell.row["extra"] or "{}"))
+    return extra_of(cell.row)
 
 
 def unchecked_reasons(report: Report) -> Counter[tuple[str, Outcome, str]]:

@@ -13,6 +13,7 @@ from adbench.outcome import SURPRISES, Outcome, Verdict
 from adbench.report import notes, scores
 from adbench.report.model import Cell, Column, Report
 from adbench.report.values import side_by_side
+from adbench.results import reruns
 from adbench.terminal import STYLES, WIDTH, one_line, paragraph
 
 _NAME_WIDTH = 36
@@ -49,7 +50,7 @@ def print_report(report: Report, out: Console) -> None:
     _heading(out, "Leaks and blow-ups", bool(growing))
     for cell in growing:
         paragraph(out, f"{cell.name} on {cell.column.name}", 2)
-        paragraph(out, cell.row["message"], 4)
+        paragraph(out, cell.row["message"] or "", 4)
     compared = side_by_side(report).values()
     _heading(out, "Values, at the worst element", bool(compared))
     for values in compared:
@@ -81,12 +82,14 @@ def print_report(report: Report, out: Console) -> None:
 
 def print_surprises(report: Report, out: Console) -> None:
     count = len(report.surprises)
-    paragraph(out, f"Surprises: {count}" if count else "No surprises.", style="bold")
+    paragraph(out, f"Surprises: {count}" if count else report.all_clear, style="bold")
     for cell in report.surprises:
         heading = f"{cell.verdict}: {cell.name} on {cell.column.name}"
         paragraph(out, heading, 2, STYLES[cell.verdict])
         message = one_line(cell.row["message"] or "")
         paragraph(out, cell.summary + (f": {message}" if message else ""), 4)
+        if cell.starts:
+            paragraph(out, reruns.explain(*cell.starts), 4)
         if signature := cell.row["signature"]:
             paragraph(out, f"{'weak ' * bool(cell.row['signature_weak'])}signature: {signature}", 4)
 

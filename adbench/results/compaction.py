@@ -1,14 +1,12 @@
 """Copy the rows of many small files into a new folder with one."""
 
-import shutil
-import uuid
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from adbench.errors import HarnessError
-from adbench.files import check_unused
+from adbench.errors import HarnessError, UsageError
+from adbench.files import new_folder
 from adbench.results import dataset
 from adbench.results.reader import Results
 from adbench.results.row import SCHEMA
@@ -20,10 +18,10 @@ _GROUP_BYTES = 64 * 2**20
 
 def compact(results: Results, output: Path) -> int:
     """The sources are only read, and `output` appears whole or not at all."""
-    check_unused(output)
-    draft = output.absolute().with_name(f".{output.name}.{uuid.uuid4().hex}.tmp")
-    try:
-        dataset.create(draft)
+    for source in results.folders:
+        if output.resolve().is_relative_to(source.resolve()):
+            raise UsageError(f"--output: {output} is inside {source}, whose readers it would break")
+    with new_folder(output) as draft:
         with (
             dataset.drafting(dataset.new_path(draft)) as file,
             pq.ParquetWriter(file, SCHEMA, **dataset.WRITE_OPTIONS) as writer,
@@ -40,10 +38,6 @@ def compact(results: Results, output: Path) -> int:
         if results.faults:
             advice = "nothing was written; move those files away, and compact again"
             raise HarnessError("\n".join([*results.faults, advice]))
-        with dataset.writing_to(output):
-            draft.rename(output)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return len(results.positions)
 
 

@@ -15,6 +15,7 @@ def latest_attempts(results: Results, among: Positions) -> Iterator[list[int]]:
 
     They are those of the newest run of the newest version of the case, joined with the runs
     that it resumed. A row in which nothing ran does not hide one in which the same job did.
+    Two scripts of one name each have their own, unless their code is the same.
     """
     if not len(among):
         return
@@ -28,8 +29,21 @@ def latest_attempts(results: Results, among: Positions) -> Iterator[list[int]]:
     idle = pa.array([Outcome.SKIPPED.value, Outcome.BROKEN.value])
     ran = ~pc.is_in(results.index["outcome"], idle).to_numpy()
 
-    for rows in np.split(among[order], np.flatnonzero(changes) + 1):
-        rows = rows[hashes[rows] == hashes[rows[0]]]
+    scripts, imports = results.codes("script_id"), results.codes("imported_files")
+    anonymous = pc.equal(results.index["script_id"].cast(pa.string()), "").to_numpy()
+
+    def each_script(rows: Positions) -> Iterator[Positions]:
+        while len(rows):
+            newest = rows[0]
+            same_code = (hashes[rows] == hashes[newest]) & (
+                (imports[rows] == imports[newest]) | anonymous[rows] | anonymous[newest]
+            )
+            yield rows[same_code]
+            replaced = np.isin(scripts[rows], scripts[rows[same_code]])
+            rows = rows[~(replaced | anonymous[rows] | anonymous[newest])]
+
+    groups = np.split(among[order], np.flatnonzero(changes) + 1)
+    for rows in (rows for group in groups for rows in each_script(group)):
         if ran[rows].any():
             rows = rows[ran[rows]]
         series: list[int] = []

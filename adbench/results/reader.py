@@ -1,6 +1,9 @@
 """Read a results folder in two passes: a few small columns of all rows, then chosen rows whole."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,14 +13,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from adbench.outcome import Outcome
-from adbench.results.row import FORMAT_VERSION, SCHEMA, Row
+from adbench.outcome import Outcome, Verdict
+from adbench.results.row import CODE_DIGESTS, FORMAT_VERSION, SCHEMA, Row
 
 Positions = np.ndarray[Any, np.dtype[np.intp]]
 
 _WORDS = ["run_id", "case_id", "variant", "case_hash", "env_id", "env_spec", "bridge", "outcome"]
 _MERGE_EVERY = 100
 _INDEX_COLUMNS = ["row_id", "started_at", "attempt", *_WORDS]
+# The index has these keys of `extra` as columns too, with "" where a row lacks one.
+_EXTRA_KEYS = ["script_id", *CODE_DIGESTS]
+_CHOICES: dict[str, set[str | None]] = {
+    "outcome": set(Outcome),
+    "verdict": set(Verdict),
+    "warm_outcome": {*Outcome, None},
+}
 
 
 class Results:
@@ -25,6 +35,7 @@ class Results:
 
     def __init__(self, *folders: Path, names: Sequence[str] | None = None) -> None:
         """`names` limits it to those files."""
+        self.folders = folders
         # One sentence for each file that was left out.
         self.faults: list[str] = []
         self._files: list[tuple[Path, int]] = []
@@ -43,7 +54,7 @@ class Results:
                     parts[-_MERGE_EVERY:] = [
                         pa.concat_tables(parts[-_MERGE_EVERY:]).combine_chunks()
                     ]
-        empty = SCHEMA.empty_table().select(_INDEX_COLUMNS)
+        empty = _INDEX_SCHEMA.empty_table()
         self.index = pa.concat_tables(parts).combine_chunks() if parts else empty
         _, firsts = np.unique(self.codes("row_id"), return_index=True)
         # Every row once, although copying one folder into another may have doubled it.
@@ -51,26 +62,7 @@ class Results:
 
     def _read_index(self, path: Path) -> pa.Table | None:
         try:
-            with pq.ParquetFile(path) as file:
-                schema = file.schema_arrow
-                if "format_version" in schema.names:
-                    version = pc.max(file.read(["format_version"])[0]).as_py() or 0
-                    if version > FORMAT_VERSION:
-                        raise ValueError(
-                            f"its rows are of format {version}, and this adbench reads up to "
-                            f"{FORMAT_VERSION}; upgrade adbench"
-                        )
-            if absent := set(SCHEMA.names) - set(schema.names):
-                raise ValueError(f"not adbench results: it has no column {min(absent)}")
-            with pq.ParquetFile(
-                path, read_dictionary=_WORDS, page_checksum_verification=True
-            ) as file:
-                part = file.read(_INDEX_COLUMNS).cast(_INDEX_SCHEMA)
-            if any(column.null_count for column in part.columns):
-                raise ValueError("damaged: a row has no id, time or outcome")
-            if strange := set(part["outcome"].unique().to_pylist()) - set(Outcome):
-                raise ValueError(f"damaged: {min(strange)!r} is not an outcome")
-            return part
+            return _index_of(path)
         except (pa.ArrowException, OSError):
             self.faults.append(f"{path} was left out: damaged, or not Parquet")
         except ValueError as error:
@@ -99,7 +91,7 @@ class Results:
 
     def tables(self) -> Iterator[pa.Table]:
         """Every row, whole and once."""
-        return (table.cast(SCHEMA) for _, table in self._read(self.positions, SCHEMA.names))
+        return (table for _, table in self._read(self.positions, SCHEMA.names))
 
     def _read(
         self, wanted: Positions, columns: Sequence[str]
@@ -114,10 +106,60 @@ class Results:
                         self.faults.append(fault)
 
 
+_WORD = pa.dictionary(pa.int32(), pa.string())
 _INDEX_SCHEMA = pa.schema(
-    (name, pa.dictionary(pa.int32(), pa.string()) if name in _WORDS else SCHEMA.field(name).type)
-    for name in _INDEX_COLUMNS
+    (name, _WORD if name in _WORDS + _EXTRA_KEYS else SCHEMA.field(name).type)
+    for name in _INDEX_COLUMNS + _EXTRA_KEYS
 )
+
+
+def _index_of(path: Path) -> pa.Table:
+    """Raises `ValueError`, with the cause, unless the rest of adbench can rely on these rows."""
+    with pq.ParquetFile(path) as file:
+        schema = file.schema_arrow
+        if "format_version" in schema.names:
+            version = pc.max(file.read(["format_version"])[0].cast(pa.int64())).as_py() or 0
+            if version > FORMAT_VERSION:
+                raise ValueError(
+                    f"its rows are of format {version}, and this adbench reads up to "
+                    f"{FORMAT_VERSION}; upgrade adbench"
+                )
+    if absent := set(SCHEMA.names) - set(schema.names):
+        raise ValueError(f"not adbench results: it has no column {min(absent)}")
+    for field in SCHEMA:
+        if _family(found := schema.field(field.name).type) not in (_family(field.type), "null"):
+            raise ValueError(f"damaged: its {field.name} is of type {found}, not {field.type}")
+    words = [*_WORDS, "framework", "verdict", "warm_outcome", "extra"]
+    with pq.ParquetFile(path, read_dictionary=words, page_checksum_verification=True) as file:
+        part = file.read(list(dict.fromkeys(_INDEX_COLUMNS + words)))
+    for name in *_INDEX_COLUMNS, "framework":
+        if part[name].null_count:
+            raise ValueError(f"damaged: a row has no {name}")
+    for name, choices in _CHOICES.items():
+        if strange := set(part[name].unique().to_pylist()) - choices:
+            raise ValueError(f"damaged: its {name} is {min(map(repr, strange))}")
+    # Many rows share an `extra`, so each distinct one is parsed once.
+    extras = part["extra"].cast(pa.string()).fill_null("{}").dictionary_encode().combine_chunks()
+    parsed = list(map(_parse_extra, extras.dictionary.to_pylist()))
+    for key in _EXTRA_KEYS:
+        values = pa.array([str(extra.get(key, "")) for extra in parsed], pa.string())
+        part = part.append_column(key, values.dictionary_encode().take(extras.indices))
+    return part.select(_INDEX_SCHEMA.names).cast(_INDEX_SCHEMA)
+
+
+def _family(kind: pa.DataType) -> str:
+    """A type without its width or encoding, which pandas and DuckDB change as they copy rows."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return "number"
+    return re.split(r"[^a-z]", str(kind).removeprefix("large_"))[0]
+
+
+def _parse_extra(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(extra := json.loads(text or "{}"), dict):
+            return extra
+    raise ValueError("damaged: its extra is not a JSON object")
 
 
 def _between(ordered: Positions, start: int, end: int) -> Positions:
@@ -131,5 +173,6 @@ def _read_from(
         for group in range(file.num_row_groups):
             end = start + file.metadata.row_group(group).num_rows
             if len(here := _between(wanted, start, end)):
-                yield here, file.read_row_group(group, columns).take(here - start)
+                table = file.read_row_group(group, columns).take(here - start)
+                yield here, table.cast(pa.schema(map(SCHEMA.field, table.column_names)))
             start = end

@@ -1,14 +1,22 @@
 """One row of the dataset: the schema of format 1."""
 
+import json
 from typing import Any
 
 import pyarrow as pa
+
+from adbench.outcome import Outcome
 
 FORMAT_VERSION = 1
 MAX_VALUES = 1024
 MAX_MESSAGE_LENGTH = 2000
 
 Row = dict[str, Any]
+
+# Keys of `extra`: digests of code that `case_hash` does not cover. Older rows lack them.
+CODE_DIGESTS = ("generated_code", "imported_files")
+# For each outcome that a limit causes, that limit's key in `extra["limits"]`.
+LIMIT_OF: dict[str, str] = {Outcome.TIMEOUT: "timeout_s", Outcome.OUT_OF_MEMORY: "memory_bytes"}
 
 _POINT = pa.struct(
     [
@@ -60,3 +68,7 @@ SCHEMA = pa.schema(
         ("extra", pa.string()),
     ]
 )
+
+
+def extra_of(row: Row) -> dict[str, Any]:
+    return dict(json.loads(row["extra"] or "{}"))

@@ -18,11 +18,7 @@ _PLAIN_URL = re.compile(r"https://[\w./-]+", re.A)
 def bug_report(job: Job, row: Row, script: str, seen: Sequence[Row]) -> str:
     """`seen` holds the rows of this variant in other environments."""
     case, language = job.case, job.framework.language
-    log = printable(row["log"] or "").strip().split("\n")
-    cause_is_last = language.innermost_last and row["signal"] is None
-    excerpt = "\n".join(
-        line[:200] for line in (log[-_LOG_LINES:] if cause_is_last else log[:_LOG_LINES])
-    )
+    excerpt = _excerpt(row, cause_is_last=language.innermost_last and row["signal"] is None)
     blocks = [
         f"# {escape(case.title)}",
         escape(job.variant.note),
@@ -44,6 +40,25 @@ def bug_report(job: Job, row: Row, script: str, seen: Sequence[Row]) -> str:
         escape(f"{row['cpu_model']}; {row['os']}; device: {row['device']}"),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _excerpt(row: Row, *, cause_is_last: bool) -> str:
+    """One end of the log and, if the cause that the signature names is elsewhere, that part too."""
+    lines = printable(row["log"] or "").strip().split("\n")
+    numbers = range(len(lines))
+    shown = set(numbers[-_LOG_LINES:] if cause_is_last else numbers[:_LOG_LINES])
+    words = set(
+        re.findall(r"\w{3,}", (row["signature"] or "").partition(" @ ")[0].partition(": ")[2])
+    )
+    if row["signal"]:
+        words |= {"Fatal", "signal"}
+    cause = max(
+        numbers, key=lambda n: (len(words.intersection(re.findall(r"\w+", lines[n]))), n in shown)
+    )
+    if cause not in shown:
+        shown.update(numbers[max(0, cause - 3) : cause + _LOG_LINES // 2])
+    kept = ("...\n" * (n > 0 and n - 1 not in shown) + lines[n][:200] for n in sorted(shown))
+    return "\n".join(kept)
 
 
 def _link(words: str, url: str | None) -> str:

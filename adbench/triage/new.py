@@ -1,10 +1,12 @@
 """Run a script, and make it a case that records how it failed."""
 
+import re
 import shutil
-import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from packaging.utils import canonicalize_name
 
 from adbench import terminal, tomlfile
 from adbench.cases.code import with_local_files
@@ -13,7 +15,7 @@ from adbench.cases.writing import case_text
 from adbench.engine import planning
 from adbench.engine.job import Options
 from adbench.errors import HarnessError, UsageError
-from adbench.files import check_unused
+from adbench.files import new_folder
 from adbench.frameworks.interface import Preparation
 from adbench.frameworks.registry import frameworks, language_of
 from adbench.judging.signature import pattern_for
@@ -21,6 +23,8 @@ from adbench.outcome import FAILURES, Outcome
 from adbench.results.row import Row
 from adbench.triage.announce import execute_aloud
 from adbench.triage.lookalikes import lookalikes
+
+_QUOTED = re.compile(r"""(?<=["'/])[^"'/\n]+(?=["'])""")
 
 
 def new(
@@ -34,36 +38,41 @@ def new(
     load_script(script)
     files = with_local_files(script)
     imports = {name for file in files for name in language.imports(tomlfile.read_text(file))}
-    check_unused(output)
+    data = _data_files(files)
     table: dict[str, Any] = {
         "title": script.name,
         "script": script.name,
         "limits": {key: limit for key, limit in limits.items() if limit} or None,
     }
-    try:
-        # What runs is the copy, so that the case is known to be whole.
-        with tempfile.TemporaryDirectory(prefix="adbench-") as folder:
-            draft = Path(folder, "case")
-            draft.mkdir()
-            for file in files:
-                shutil.copyfile(file, draft / file.name)
-            (draft / CASE_FILE).write_text(case_text(table), encoding="utf-8")
-            rows = _run(draft, specs, Preparation(say, julia_bridge))
-            failures = [row for row in rows if row["outcome"] in FAILURES]
-            if failures:
-                table["title"] += (
-                    f": {terminal.one_line(failures[0]['signature'].partition(' @ ')[0], 80)}"
-                )
-            table["known"] = _known(rows, imports)
-            (draft / CASE_FILE).write_text(case_text(table), encoding="utf-8")
-            shutil.copytree(draft, output, dirs_exist_ok=True)
-    except OSError as error:
-        raise HarnessError(f"cannot write {output}: {error.strerror or error}") from None
+    table["files"] = [file.name for file in data]
+    # What runs is the copy, so that the case is known to be whole.
+    with new_folder(output) as draft:
+        for file in [*files, *data]:
+            copy = draft / file.relative_to(script.parent)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+        (draft / CASE_FILE).write_text(case_text(table), encoding="utf-8")
+        rows = _run(draft, specs, Preparation(say, julia_bridge))
+        if failures := [row for row in rows if row["outcome"] in FAILURES]:
+            cause = terminal.one_line(failures[0]["signature"].partition(" @ ")[0], 80)
+            table["title"] += f": {cause}"
+        imported = {canonicalize_name(name) for name in imports}
+        table["known"] = _known(rows, imported)
+        if needed := _needs(rows, imported):
+            table["needs"] = {"packages": dict.fromkeys(needed, "*")}
+        (draft / CASE_FILE).write_text(case_text(table), encoding="utf-8")
     for sentence in dict.fromkeys(line for row in failures for line in lookalikes(row)):
         say(sentence)
     if not failures:
         say("It did not fail, so the case has no known failure, and must pass everywhere.")
     say(f"Wrote {output / CASE_FILE}. Give it a title, and the report's URL as `source`.")
+
+
+def _data_files(sources: Sequence[Path]) -> list[Path]:
+    """The files beside the script whose names its code has in quotes."""
+    quoted = {name for file in sources for name in _QUOTED.findall(tomlfile.read_text(file))}
+    beside = (file for file in sources[0].parent.iterdir() if file.name in quoted)
+    return sorted(f for f in beside if f.is_file() and f not in sources and f.name != CASE_FILE)
 
 
 def _run(folder: Path, specs: Sequence[str], preparation: Preparation) -> list[Row]:
@@ -79,8 +88,7 @@ def _known(rows: Sequence[Row], imports: Collection[str]) -> list[dict[str, Any]
     """A known failure for each set of versions that failed. Nothing is claimed of any other."""
     by_versions: dict[tuple[tuple[str, str], ...], list[Row]] = {}
     for row in rows:
-        names = frameworks()[row["framework"]].packages_under_test(imports)
-        when = tuple((n, f"=={row['packages'][n]}") for n in names if n in row["packages"])
+        when = tuple((name, f"=={row['packages'][name]}") for name in _blamed(row, rows, imports))
         by_versions.setdefault(when, []).append(row)
     known = []
     for when, alike in by_versions.items():
@@ -92,3 +100,24 @@ def _known(rows: Sequence[Row], imports: Collection[str]) -> list[dict[str, Any]
             if outcome in FAILURES
         ]
     return known
+
+
+def _blamed(row: Row, rows: Sequence[Row], imports: Collection[str]) -> list[str]:
+    """The framework's packages and, if those cannot explain the outcome, any that differ."""
+    packages = row["packages"]
+    names = frameworks()[row["framework"]].packages_under_test(imports)
+    names = [name for name in names if name in packages]
+    for other in rows:
+        theirs = other["packages"]
+        if other["outcome"] != row["outcome"] and all(theirs.get(n) == packages[n] for n in names):
+            differing = [name for name in packages if theirs.get(name) != packages[name]]
+            names += [name for name in differing if name in imports] or differing
+    return names
+
+
+def _needs(rows: Sequence[Row], imports: Collection[str]) -> list[str]:
+    """The imported packages that an environment of the framework may lack."""
+    everywhere = set.intersection(*(set(row["packages"]) for row in rows))
+    frameworks_run = {frameworks()[row["framework"]] for row in rows}
+    given = {"numpy", *(name for framework in frameworks_run for name in framework.packages)}
+    return sorted(everywhere.intersection(imports) - given)

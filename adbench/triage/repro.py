@@ -13,7 +13,7 @@ from adbench.engine import planning
 from adbench.engine.job import Job, Options
 from adbench.environments.environment import Environment
 from adbench.errors import HarnessError, UsageError
-from adbench.files import write_whole
+from adbench.files import Output
 from adbench.frameworks.interface import Preparation
 from adbench.frameworks.registry import frameworks
 from adbench.outcome import FAILURES, Outcome
@@ -23,6 +23,12 @@ from adbench.results.row import SCHEMA, Row
 from adbench.triage.announce import execute_aloud
 from adbench.triage.bug_report import bug_report
 from adbench.triage.standalone import pinned
+
+# The header of an exported script, which a bug report holds too.
+_MARKS = (
+    r"(# /// script\n.*?|# .*?\n## To reproduce\n.*?)?"
+    r"# Title: [^\n]*\n(# Report: [^\n]*\n)?# On "
+)
 
 
 def repro(
@@ -34,10 +40,13 @@ def repro(
     folder: Path | None,
     options: Options,
     julia_bridge: str,
+    force: bool = False,
 ) -> None:
     say = terminal.narrator()
     case, variant = find_variant(argument, variant_name)
-    check_output(output, [*variant.suffixes, ".md"], case)
+    check_output(output, [*variant.suffixes, ".md"], case, force=force)
+    file = Output(output, "repro")
+    file.check(force=force, marks=_MARKS)
     stored = _stored(case, variant, folder)
     case, variant = narrow_to_output(case, variant, output)
 
@@ -64,9 +73,7 @@ def repro(
 
     job = Job(case, variant, environment, options)
     script = pinned(job, row)
-    write_whole(
-        output, bug_report(job, row, script, rows) if output.suffix.lower() == ".md" else script
-    )
+    file.write(bug_report(job, row, script, rows) if output.suffix.lower() == ".md" else script)
     say(f"Wrote {output}.")
     if row["outcome"] not in FAILURES:
         say(f"It does not fail on {environment.name}; name a release on which it does with --env.")
@@ -78,7 +85,11 @@ def _stored(case: Case, variant: Variant, folder: Path | None) -> list[Row]:
     results = Results(*([folder] if folder else usual))
     among = results.where("case_hash", [case.hash(variant, name) for name in variant.code])
     cells = build_report(results, Library([case]), among).cells
-    positions = [cell.position for cell in cells if cell.key == (case.id, variant.name)]
+    positions = [
+        cell.position
+        for cell in cells
+        if (cell.row["case_id"], cell.row["variant"]) == (case.id, variant.name)
+    ]
     rows = results.fetch(positions, SCHEMA.names)
     return [rows[position] for position in positions if position in rows]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 
+from adbench.cases.writing import dependencies
 from adbench.engine.job import Job
 from adbench.errors import HarnessError
 from adbench.frameworks.language import Language
@@ -41,8 +42,8 @@ def standalone(job: Job, *, with_files: bool = True, stops: bool = False) -> str
     """`with_files` includes the case's other files, variables and limits. `stops` its timeout."""
     settings, language = job.variant.settings, job.framework.language
     header, code = language.split_header(job.source.text, is_module=job.code.kind == "native")
-    folder = job.case.path.parent
-    files = {name: (folder / name).read_bytes() for name in job.code.file_digests if with_files}
+    others = dependencies(job.case, job.code) if with_files else {}
+    files = {name: path.read_bytes() for name, path in others.items()}
     free_mappings = settings.limits.free_mappings if with_files else None
     is_script = job.code.kind == "script"
     return _render(

@@ -1,16 +1,20 @@
 """Shards, resuming and compaction."""
 
+import json
 import shutil
 import subprocess
 import sys
 
 import pyarrow.parquet as pq
 import pytest
+from support.jobs import make_job
 from support.rows import make_row
 
 from adbench.cases.discovery import find_cases
+from adbench.engine import resuming
 from adbench.engine.planning import select_shard
 from adbench.results import dataset
+from adbench.results.reader import Results
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
@@ -107,3 +111,54 @@ def test_a_killed_compaction_loses_and_doubles_nothing(project, small_files, fat
     project.adbench("compact", "many", "--output", "one")
     for folder in "many", "one":
         assert pq.read_table(project.path / folder).sort_by("row_id").equals(small_files)
+
+
+def test_resuming_reruns_a_script_whose_module_was_edited(project):
+    project.write("train.py", "import helper\nassert helper.f() == 1")
+    project.write("helper.py", "def f(): return 22")
+    project.adbench("run", "train.py", status=1)
+    assert "0 of 1" in project.adbench("run", "train.py", "--resume", status=1).stdout
+    project.write("helper.py", "def f(): return 1")
+    assert "1 ok" in project.adbench("run", "train.py", "--resume").stdout
+
+
+def test_resuming_reruns_a_timeout_only_under_a_longer_limit(project):
+    project.write("s.py", "import time; time.sleep(600)")
+    for limit, rows in (0.2, 1), (0.2, 1), (0.1, 1), (0.3, 2):
+        project.adbench("run", "s.py", "--resume", "--timeout", limit, status=1)
+        assert len(project.rows()) == rows
+
+
+@pytest.mark.parametrize(("stored", "done"), [("the same", True), ("other", False), ("", True)])
+def test_a_row_of_other_generated_code_is_not_resumed(tmp_path, jax_env, stored, done):
+    job = make_job("jax-39794-*", jax_env)
+    digest = job.conditions["generated_code"] if stored == "the same" else stored
+    extra = json.dumps({"generated_code": digest} if digest else {})
+    row = make_row(job.case.id, case_hash=job.case_hash, env_id=jax_env.id, extra=extra)
+    dataset.append(tmp_path, [row])
+    assert resuming.is_done(job, resuming.recorded(Results(tmp_path))) == done
+
+
+def test_two_scripts_of_one_name_do_not_hide_each_other(project):
+    project.write("a/repro.py", "import os; os.abort()")
+    project.write("b/repro.py", "print(1)")
+    project.adbench("run", "a/repro.py", status=1)
+    project.adbench("run", "b/repro.py")
+    project.write("b/repro.py", "print(2)")
+    project.adbench("run", "b/repro.py")
+    for form in "table", "markdown", "html":
+        report = project.adbench("report", "--format", form).stdout
+        assert "1 unexpected, 1 ok" in report and "default, in a " in report
+
+
+def test_jobs_that_were_not_checked_are_not_passed_over(project):
+    project.write("skips.py", "raise SystemExit(77)")
+    project.write("passes.py", "pass")
+    assert "No job was checked" in project.adbench("run", "skips.py", "--strict", status=1).stdout
+    output = project.adbench("run", "skips.py", "passes.py", "--strict").stdout
+    assert "No surprises, but 1 of 2 jobs were not checked" in output
+
+
+def test_compaction_refuses_an_output_inside_its_source(project, small_files):
+    assert "inside" in project.adbench("compact", "many", "--output", "many/one", status=2).stderr
+    assert not (project.path / "many/one").exists()

@@ -141,3 +141,19 @@ def test_a_sweep_over_two_machines_survives_the_death_of_one(project, tmp_path_f
     assert sorted(row["case_id"] for row in rows) == sorted(names)
     # Each ran from the copy that was sent, and not from the controller's disk.
     assert all(row["log"].startswith("adbench-cases-") for row in rows)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_test_modules_are_ordinary_tests_and_never_cases(project, workers):
+    project.write("tests/shared.py", "def two(): return 2")
+    project.write("tests/test_a.py", "import shared\ndef test_fails(): assert shared.two() == 1")
+    project.write("tests/deep/b_test.py", "def test_passes(): pass")
+    project.case("def run(): pass", name="tests/sample")
+    output = run_pytest(project, "--adbench", "tests", "-n", workers, status=1)
+    assert "1 failed, 2 passed" in output and "FAILED tests/test_a.py::test_fails" in output
+    assert [row["case_id"] for row in project.rows()] == ["sample"]
+
+
+def test_a_named_test_runs_without_the_corpus(project):
+    project.write("test_a.py", "def test_one(): assert False\ndef test_two(): pass")
+    assert "1 failed in" in run_pytest(project, "--adbench", "test_a.py::test_one", status=1)

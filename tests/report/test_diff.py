@@ -21,6 +21,9 @@ def difference(tmp_path):
     return between
 
 
+CODE = '{"generated_code": "%d"}'
+
+
 def limit(seconds):
     return json.dumps({"limits": {"timeout_s": seconds}})
 
@@ -32,6 +35,9 @@ def limit(seconds):
         ([{"outcome": "wrong"}], [{}], "fixes"),
         ([{"outcome": "crash"}], [{"outcome": "crash", "signature": "other"}], "changed"),
         ([{"outcome": "crash"}], [{"outcome": "crash"}], None),
+        ([{"extra": CODE % 1}], [{"outcome": "wrong", "extra": CODE % 2}], "not_compared"),
+        ([{"extra": CODE % 1}], [{"outcome": "wrong", "extra": CODE % 1}], "regressions"),
+        ([{}], [{"outcome": "wrong", "extra": CODE % 1}], "regressions"),
         ([{}], [{"outcome": "broken"}], "not_compared"),
         ([{"outcome": "skipped"}], [{"outcome": "crash"}], "not_compared"),
         ([{"outcome": "crash"}], [{"outcome": "inconclusive"}], "not_compared"),

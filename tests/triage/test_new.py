@@ -57,3 +57,24 @@ def test_a_known_signature_names_its_case(project):
 def test_a_signature_that_names_no_bug_claims_no_match(outcome, signature, weak):
     row = {"outcome": outcome, "signature": signature, "signature_weak": weak}
     assert list(lookalikes(row)) == []
+
+
+def test_the_package_that_differs_is_blamed_and_needed(project):
+    flags = []
+    for version in "1", "2":
+        site = project.path / f"env{version}/extra"
+        project.write(site / f"opt-{version}.dist-info/METADATA", f"Name: opt\nVersion: {version}")
+        project.write(site / "opt.py", f"def step(): return 1 / ({version} - 1)")
+        launcher = f'#!/bin/sh\nPYTHONPATH={site} exec {sys.executable} "$@"\n'
+        project.write(site.parent / "bin/python", launcher).chmod(0o755)
+        flags += ["--env", site.parent]
+    project.write("data.txt", "1")
+    project.write(
+        "s.py",
+        "import opt, pathlib\npathlib.Path(__file__).with_name('data.txt').read_text()\nopt.step()",
+    )
+    project.adbench("new", "s.py", "--output", "bug", *flags)
+    table = tomllib.loads((project.path / "bug/case.toml").read_text())
+    (known,) = table["known"]
+    assert (known["when"]["opt"], known["outcome"], "certain" in known) == ("==1", "error", False)
+    assert (table["needs"], table["files"]) == ({"packages": {"opt": "*"}}, ["data.txt"])

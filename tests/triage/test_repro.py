@@ -160,3 +160,13 @@ def test_an_enzyme_case_is_pinned_from_the_published_rows(project):
     script = (project.path / "r.jl").read_text()
     assert "Pkg.activate(; temp = true)" in script
     assert 'name = "Enzyme", version = "0.13.46"' in script
+
+
+def test_a_report_holds_the_part_of_a_long_log_that_has_the_cause(project):
+    noise = "print('noise\\n' * 200, flush=True)"
+    project.write(
+        "s.py", f"import os\n{noise}\nprint('Check failed: rank == size')\n{noise}\nos.abort()"
+    )
+    project.adbench("repro", "s.py", "--output", "r.md")
+    log = (project.path / "r.md").read_text().partition("<summary>Log")[2]
+    assert "Check failed: rank == size" in log and log.count("noise") < 50

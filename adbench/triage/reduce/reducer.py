@@ -8,11 +8,11 @@ from typing import Any
 
 from adbench import terminal
 from adbench.cases.discovery import find_variant
-from adbench.cases.writing import check_output, narrow_to_output
+from adbench.cases.writing import check_output, dependencies, is_among, narrow_to_output
 from adbench.engine import planning
 from adbench.engine.job import Job, Options
 from adbench.errors import HarnessError, UsageError
-from adbench.files import write_whole
+from adbench.files import Output
 from adbench.frameworks.interface import Preparation
 from adbench.outcome import FAILURES, Outcome
 from adbench.process.fork_server import ForkServers
@@ -34,10 +34,17 @@ def reduce(
     workers: int,
     budget_s: float | None,
     julia_bridge: str,
+    force: bool = False,
 ) -> None:
     say, began = terminal.narrator(), time.monotonic()
     case, variant = find_variant(argument, variant_name)
-    check_output(output, [".toml"] if variant.once else variant.suffixes, case)
+    check_output(output, [".toml"] if variant.once else variant.suffixes, case, force=force)
+    if any(is_among(output, dependencies(case, c).values()) for c in variant.code.values()):
+        raise UsageError(
+            f"--output: the case needs {output} while it is reduced; name another file"
+        )
+    file = Output(output, "reduce")
+    file.check(force=force)
     if variant.settings.ladder or variant.settings.repetition:
         raise UsageError("reduce takes no case with a `ladder` or a `repetition`")
     case, variant = narrow_to_output(case, variant, output)
@@ -46,27 +53,27 @@ def reduce(
 
     with ForkServers() as servers:
         trials = Trials(servers, workers)
-        job, failure = _find_failure(jobs, trials, output, say)
+        job, failure = _find_failure(jobs, trials, file, say)
         cautious = failure.outcome == Outcome.WRONG and not (trials.controls or variant.once)
         if cautious:
             say(
                 "Only the script's own assertion says what is right, so all that it depends on "
                 "stays. To go further, add an --env in which it passes."
             )
-        if not variant.once and (variant.settings.env or job.code.file_digests):
+        if not variant.once and (variant.settings.env or dependencies(case, job.code)):
             say("The result will need the case's variables and other files.")
         strategy = strategy_for(job, failure, cautious=cautious)
-        found = _shrink(strategy, trials, output, say, began, budget_s)
+        found = _shrink(strategy, trials, file, say, began, budget_s)
     while len(found) > 1 and not trials.confirms(strategy.job(found[-1])):
         say("That does not fail in a fresh process, so going back.")
         del found[len(found) // 2 :]
-        write_whole(output, file_text(strategy.job(found[-1])))
+        file.write(file_text(strategy.job(found[-1])))
     first, last = strategy.size(found[0])[0], strategy.size(found[-1])[0]
     say(f"From {first} {strategy.unit} to {last}, in {time.monotonic() - began:.0f} s: {output}")
 
 
 def _find_failure(
-    jobs: Sequence[Job], trials: Trials, output: Path, say: Say
+    jobs: Sequence[Job], trials: Trials, file: Output, say: Say
 ) -> tuple[Job, Failure]:
     """The first environment that fails is the target, and those that pass are controls."""
     first = []
@@ -77,7 +84,7 @@ def _find_failure(
     failing = [(job, row) for job, row in first if row["outcome"] in FAILURES][:1]
     passing = [(job, row) for job, row in first if row["outcome"] == Outcome.PASS]
     for job, _ in failing:
-        write_whole(output, file_text(job))
+        file.write(file_text(job))
     for job, row in failing or passing:
         trials.controls = [other.environment for other, _ in passing if other is not job]
         rows = trials.calibrate(job, row)
@@ -95,9 +102,9 @@ def _find_failure(
 
 
 def _shrink(
-    strategy: Strategy, trials: Trials, output: Path, say: Say, began: float, budget_s: float | None
+    strategy: Strategy, trials: Trials, file: Output, say: Say, began: float, budget_s: float | None
 ) -> list[Any]:
-    """Every step, from the original to the smallest. `output` always holds the latest."""
+    """Every step, from the original to the smallest. The file always holds the latest."""
     found, errors = [strategy.start], {repr(strategy.start): trials.error}
 
     def accepts(best: Any, proposal: Proposal[Any], cancel: threading.Event) -> bool:
@@ -108,7 +115,7 @@ def _shrink(
         is_compared = proposal.keeps_error and row["outcome"] == Outcome.WRONG
         return not is_compared or before / 2 <= after <= before * 2
 
-    write_whole(output, file_text(strategy.job(strategy.start)))
+    file.write(file_text(strategy.job(strategy.start)))
     count = strategy.size(strategy.start)[0]
     say(f"Reducing {count} {strategy.unit}. Ctrl-C keeps the best so far.")
     deadline = budget_s and began + budget_s
@@ -116,13 +123,13 @@ def _shrink(
         for best in search(
             strategy.start, strategy.passes, strategy.size, accepts, trials.workers, deadline
         ):
-            write_whole(output, text := file_text(strategy.job(best)))
+            file.write(text := file_text(strategy.job(best)))
             found.append(best)
             size = f"{strategy.size(best)[0]} {strategy.unit}, {len(text):,} characters"
             say(f"{time.monotonic() - began:.0f} s, {trials.count} tries: {size}")
     except TimeoutError:
         say("The time budget is spent.")
     except KeyboardInterrupt:
-        say(f"Stopped. The best so far is in {output}, and has not been run fresh.")
+        say(f"Stopped. The best so far is in {file.path}, and has not been run fresh.")
         raise
     return found

@@ -1,0 +1,61 @@
+"""Sort pytest's arguments into cases and ordinary test modules, which are never cases."""
+
+import fnmatch
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from adbench.cases.code import with_local_files
+from adbench.cases.discovery import _expand, _load
+from adbench.cases.loading import CASE_FILE
+from adbench.errors import UsageError
+
+
+def cases_and_tests(config: pytest.Config) -> tuple[list[str], list[str]]:
+    """The arguments that name cases, and the absolute paths or ids of ordinary tests."""
+    cases: list[str] = []
+    tests: list[str] = []
+    for argument in config.option.file_or_dir:
+        name, separator, rest = argument.partition("::")
+        path = Path(name).absolute()
+        if path.is_file() and _is_test_module(path, config):
+            tests.append(f"{path}{separator}{rest}")
+        elif name and path.is_dir() and (modules := list(_test_modules(path, config))):
+            tests += map(str, modules)
+            skip = _with_helpers(modules)
+            files = [file for file in _expand(argument) if file.absolute() not in skip]
+            found = list(_load(files, faults := list[str]()))
+            if faults:
+                raise UsageError("\n".join(faults))
+            cases += (str(case.path) for case in found)
+        else:
+            cases.append(argument)
+    return cases, tests
+
+
+def _is_test_module(path: Path, config: pytest.Config) -> bool:
+    return any(path.match(pattern) for pattern in config.getini("python_files"))
+
+
+def _test_modules(folder: Path, config: pytest.Config) -> Iterator[Path]:
+    """Those that pytest would find there, apart from any in a case's own folder."""
+    for parent, folders, files in os.walk(folder):
+        if CASE_FILE in map(str.lower, files) or "pyvenv.cfg" in files:
+            folders.clear()
+            continue
+        skipped = {n for p in config.getini("norecursedirs") for n in fnmatch.filter(folders, p)}
+        folders[:] = sorted(set(folders) - skipped)
+        paths = (Path(parent, name) for name in sorted(files))
+        yield from (path for path in paths if _is_test_module(path, config))
+
+
+def _with_helpers(modules: Sequence[Path]) -> set[Path]:
+    files = set(modules)
+    for module in {*modules, *(module.with_name("conftest.py") for module in modules)}:
+        # pytest itself reports a module that cannot be read.
+        with suppress(UsageError):
+            files.update(with_local_files(module))
+    return files
