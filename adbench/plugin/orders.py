@@ -1,6 +1,6 @@
-"""What passes between xdist's controller and its workers, which may share no disk.
+"""What xdist's controller sends to its workers, which may be on other machines.
 
-Only plain lists, strings and bytes can cross a gateway.
+Only plain lists, strings and bytes can be sent.
 """
 
 import json

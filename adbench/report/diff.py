@@ -18,7 +18,7 @@ _CODE_CHANGES = (
 
 
 class Kind(StrEnum):
-    """The values are the keys of `diff --format json`."""
+    """The kinds of change. The values are the keys of `diff --format json`."""
 
     REGRESSION = "regressions"
     FIX = "fixes"
@@ -85,7 +85,7 @@ def _by_column(report: Report) -> dict[Column | None, dict[tuple[str, str], Cell
 
 
 def _partner(column: Column, candidates: list[Column]) -> Column | None:
-    """The same environment, else the newest release that is not newer, else the oldest."""
+    """The old environment to compare with: itself, else the newest not newer, else the oldest."""
     version = version_order(column.framework_version)
     ours = [c for c in candidates if c.framework == column.framework]
     earlier = [c for c in ours if version_order(c.framework_version) <= version]

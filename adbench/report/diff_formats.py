@@ -36,7 +36,7 @@ def _tally(difference: Difference) -> str:
 
 
 def _lines(change: Change, difference: Difference) -> list[str]:
-    """A heading, and then the details."""
+    """One change as text: a heading, and then its details."""
     where = f" on {change.cell.column.name}" if len(difference.pairs) != 1 else ""
     cells = [cell for cell in (change.old, change.new) if cell]
     lines = [f"{change.cell.name}{where}: {' -> '.join(cell.summary for cell in cells)}"]

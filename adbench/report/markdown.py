@@ -14,7 +14,7 @@ _LEGEND = "A failure that is not in bold is known, and was reproduced. One in br
 
 
 def escape(text: str) -> str:
-    """Plain text: no markup, link or mention can come of it."""
+    """Escape text, so that GitHub finds no markup, link or mention in it."""
     line = re.sub(r"[\\`*_{}\[\]|~$!#]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", one_line(text))
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # GitHub finds mentions and bare links after it has undone escapes, so they need a break.

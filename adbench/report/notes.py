@@ -40,7 +40,7 @@ def extra(cell: Cell) -> dict[str, Any]:
 
 
 def unchecked_reasons(report: Report) -> Counter[tuple[str, Outcome, str]]:
-    """How many environments gave each job's reason for having no verdict. `broken` is first."""
+    """Count the environments for each unchecked job and reason, with `broken` ones first."""
     cells = [cell for cell in report.cells if cell.verdict is Verdict.UNCHECKED]
     cells.sort(key=lambda cell: cell.outcome is not Outcome.BROKEN)
     return Counter((cell.name, cell.outcome, cell.row["message"] or "") for cell in cells)

@@ -30,7 +30,7 @@ class Plot:
 
 
 def plots_of(cells: Sequence[Cell], rows: Mapping[int, Row]) -> list[Plot]:
-    """For one variant: its ladder, or what it keeps as it repeats. A curve for each release."""
+    """Plot one variant's cost against size, or its memory against repetitions, by release."""
     measured = [(c, p) for c in cells if len(p := rows.get(c.position, {}).get("points") or []) > 1]
     found = []
     for gauge, title, unit in (

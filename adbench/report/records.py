@@ -45,7 +45,7 @@ def as_csv(report: Report) -> str:
 
 
 def _inert(value: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(value, str):
         return value
     formula = value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith("\t")

@@ -108,14 +108,14 @@ def _text(cell: Cell | None) -> str:
 
 
 def _full_and_sparse(matrix: Matrix, columns: list[Column]) -> tuple[list[Column], list[Column]]:
-    """A release that ran only a few cases would fill a long table with blanks, so it goes apart."""
+    """Split off the releases that ran few cases, which would fill a long table with blanks."""
     counts = Counter(column for line in matrix.values() for column in line)
     sparse = [c for c in columns if max(counts.values()) - counts[c] > max(_MOST_BLANKS, counts[c])]
     return [c for c in columns if c not in sparse], sparse
 
 
 def _blocks(matrix: Matrix, columns: list[Column]) -> Iterator[dict[Column, int]]:
-    """Columns with their widths, as many at a time as fit."""
+    """Split the columns into groups that fit the terminal, each column with its width."""
     block: dict[Column, int] = {}
     for column in columns:
         texts = [

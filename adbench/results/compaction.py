@@ -17,7 +17,7 @@ _GROUP_BYTES = 64 * 2**20
 
 
 def compact(results: Results, output: Path) -> int:
-    """The sources are only read, and `output` appears whole or not at all."""
+    """Copy every row into `output`, which appears whole or not at all, and count the rows."""
     for source in results.folders:
         if output.resolve().is_relative_to(source.resolve()):
             raise UsageError(f"--output: {output} is inside {source}, whose readers it would break")

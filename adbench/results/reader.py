@@ -31,10 +31,10 @@ _CHOICES: dict[str, set[str | None]] = {
 
 
 class Results:
-    """`index` has a line for each row in the folders. A row is named by its position there."""
+    """The rows of some folders. `index` has a few columns of each, at its *position*."""
 
     def __init__(self, *folders: Path, names: Sequence[str] | None = None) -> None:
-        """`names` limits it to those files."""
+        """With `names`, only the files of those names are read."""
         self.folders = folders
         # One sentence for each file that was left out.
         self.faults: list[str] = []
@@ -70,7 +70,7 @@ class Results:
         return None
 
     def codes(self, column: str) -> Positions:
-        """For each row a number, the same wherever the column's value is the same."""
+        """The column as integers, which are equal where its values are equal."""
         encoded = pc.dictionary_encode(self.index[column]).combine_chunks()
         return np.asarray(encoded.indices.to_numpy(), dtype=np.intp)
 
@@ -80,7 +80,7 @@ class Results:
         return found
 
     def fetch(self, positions: Sequence[int], columns: Sequence[str]) -> dict[int, Row]:
-        """These rows by position, less any whose file turns out to be damaged."""
+        """Read these columns of the rows at these positions. Damaged files are left out."""
         rows: dict[int, Row] = {}
         for here, table in self._read(np.unique(np.asarray(positions, dtype=np.intp)), columns):
             rows.update(zip(here.tolist(), table.to_pylist(), strict=True))
@@ -90,7 +90,7 @@ class Results:
         return rows
 
     def tables(self) -> Iterator[pa.Table]:
-        """Every row, whole and once."""
+        """Read all the columns of every row, in batches and without duplicates."""
         return (table for _, table in self._read(self.positions, SCHEMA.names))
 
     def _read(
@@ -114,7 +114,7 @@ _INDEX_SCHEMA = pa.schema(
 
 
 def _index_of(path: Path) -> pa.Table:
-    """Raises `ValueError`, with the cause, unless the rest of adbench can rely on these rows."""
+    """Read one file's part of the index. Raises `ValueError`, with the cause, if it is damaged."""
     with pq.ParquetFile(path) as file:
         schema = file.schema_arrow
         if "format_version" in schema.names:

@@ -8,7 +8,7 @@ WARM_FACTS = ("verdict", "signature", "signature_weak", "message")
 
 
 def disagree(warm: str | None, fresh: str | None) -> bool:
-    """One passed and the other failed. A limit that only the fresh process meets is no mystery."""
+    """Whether one passed and the other failed. A limit that only the rerun meets does not count."""
     if warm == Outcome.PASS:
         return fresh in FAILURES and fresh not in LIMIT_OF
     return warm in FAILURES and fresh == Outcome.PASS

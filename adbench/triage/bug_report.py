@@ -16,7 +16,7 @@ _PLAIN_URL = re.compile(r"https://[\w./-]+", re.A)
 
 
 def bug_report(job: Job, row: Row, script: str, seen: Sequence[Row]) -> str:
-    """`seen` holds the rows of this variant in other environments."""
+    """The report for `row`. `seen` holds the rows of this variant in other environments."""
     case, language = job.case, job.framework.language
     excerpt = _excerpt(row, cause_is_last=language.innermost_last and row["signal"] is None)
     blocks = [

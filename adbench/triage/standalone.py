@@ -39,7 +39,7 @@ def pinned(job: Job, row: Row) -> str:
 
 
 def standalone(job: Job, *, with_files: bool = True, stops: bool = False) -> str:
-    """`with_files` includes the case's other files, variables and limits. `stops` its timeout."""
+    """The program's text. `with_files` adds its files and settings, and `stops` its time limit."""
     settings, language = job.variant.settings, job.framework.language
     header, code = language.split_header(job.source.text, is_module=job.code.kind == "native")
     others = dependencies(job.case, job.code) if with_files else {}

@@ -49,7 +49,7 @@ _ONLY_LOOKS = re.compile(r"(print|display|show|.*assert|@test|@show|@info|@print
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """Outermost first. Not recursive, since a long sum is a deep tree."""
+    """Every node, outermost first. It does not recurse, since a long sum is a deep tree."""
     stack = [node]
     while stack:
         yield (node := stack.pop())
@@ -57,14 +57,14 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def is_table(node: Node) -> bool:
-    """A long list of numbers, which is data: an edit for each would never end."""
+    """Whether it is a long list of numbers, which would take too long to edit one by one."""
     return node.end_byte - node.start_byte > _TABLE_BYTES and bool(
         _NUMBERS.fullmatch(node.text or b"")
     )
 
 
 def statements(node: Node, suffix: str) -> list[Node]:
-    """Those directly in `node`, if it is a file or a block."""
+    """The statements directly in `node`, if it is a file or a block."""
     children = [child for child in node.named_children if child.type not in COMMENTS]
     if suffix == ".py":
         return children if node.type in ("module", "block") else []
@@ -146,7 +146,7 @@ def _root(node: Node) -> set[str]:
 
 
 def _is_definition(node: Node) -> bool:
-    """Julia's `f(x) = ...` is one too."""
+    """Whether it defines a function or a type, as Julia's `f(x) = ...` does too."""
     if node.type != "assignment":
         return node.type in _DEFINITIONS
     left = node.named_children[0]
@@ -163,7 +163,7 @@ def _definition(statement: Node) -> Node | None:
 
 
 def _decorates(statement: Node) -> frozenset[str]:
-    """`@f.defjvp` changes `f`."""
+    """The names that a definition's decorators change, as `@f.defjvp` changes `f`."""
     decorators = (child for child in statement.named_children if child.type == "decorator")
     return frozenset(name for d in decorators if ".def" in text_of(d) for name in _root(d))
 
@@ -183,7 +183,7 @@ def _outside_definitions(node: Node) -> Iterator[Node]:
 
 
 def _bound(node: Node, *, whole: bool = False) -> set[str]:
-    """What this node assigns to. With `whole`, not what it only assigns a part of."""
+    """The names that this node assigns to. With `whole`, `x[0] = 1` does not count for `x`."""
     if node.type in _IMPORTS:
         names = node.children_by_field_name("name")
         if not names:

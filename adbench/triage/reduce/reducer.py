@@ -104,7 +104,7 @@ def _find_failure(
 def _shrink(
     strategy: Strategy, trials: Trials, file: Output, say: Say, began: float, budget_s: float | None
 ) -> list[Any]:
-    """Every step, from the original to the smallest. The file always holds the latest."""
+    """Shrink the case, writing each improvement to the file. Returns every step, in order."""
     found, errors = [strategy.start], {repr(strategy.start): trials.error}
 
     def accepts(best: Any, proposal: Proposal[Any], cancel: threading.Event) -> bool:

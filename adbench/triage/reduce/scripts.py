@@ -1,4 +1,4 @@
-"""Smaller versions of a Python or Julia script, boldest first."""
+"""Smaller versions of a Python or Julia script, largest edits first."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from adbench.triage.reduce import dataflow
 from adbench.triage.reduce.dataflow import walk
 from adbench.triage.reduce.search import Pass, Proposal
 
-# Expressions that can give way to one of their own operands.
+# Expressions that can be replaced by one of their own operands.
 _COMPOUND = re.compile(
     r"(broadcast_)?call(_expression)?|(binary|unary|boolean)_(operator|expression)|subscript"
     r"|(index|parenthesized|conditional|ternary)_expression"
@@ -48,7 +48,7 @@ class Scripts:
         return filter(None, (dataflow.statements(node, self.suffix) for node in walk(root)))
 
     def _slices(self, text: str) -> Iterator[Proposal[str]]:
-        """One statement and those before it that it depends on, without the rest of its block."""
+        """Keep one statement and those that it depends on, and drop the rest of its block."""
         root = parse_tree(text, self.suffix)
         for block in self._blocks(root):
             holds = [bool(self.assertion) and self.assertion in text_of(s) for s in block]
@@ -66,7 +66,7 @@ class Scripts:
                 yield from self._without(text, dropped, block, ("slice", text_of(block[end])))
 
     def _deletions(self, text: str) -> Iterator[Proposal[str]]:
-        """Runs of statements, each with whatever would be left undefined without it."""
+        """Delete runs of statements, along with whatever they would leave undefined."""
         root = parse_tree(text, self.suffix)
         variables = dataflow.variables(root)
         for block in self._blocks(root):
@@ -92,7 +92,7 @@ class Scripts:
         return self._propose(text, edits, name)
 
     def _hoists(self, text: str) -> Iterator[Proposal[str]]:
-        """A loop or a branch gives way to its body, and `main()` to that of `main`."""
+        """Replace a loop or a branch by its body, and `main()` by the body of `main`."""
         for block in self._blocks(parse_tree(text, self.suffix)):
             for statement in block:
                 if statement.type == "decorated_definition":
@@ -127,7 +127,7 @@ class Scripts:
                     yield from self._propose(text, [(start, end, "")], name)
 
     def _inlines(self, text: str) -> Iterator[Proposal[str]]:
-        """A variable gives way to its value, if that is a name, or is short and used once."""
+        """Replace a variable by its value, if that is a name, or is short and used once."""
         root = parse_tree(text, self.suffix)
         variables = dataflow.variables(root)
         for node in (node for node in walk(root) if node.type == "assignment"):
@@ -142,7 +142,7 @@ class Scripts:
                 yield from self._propose(text, edits, text_of(node))
 
     def _tidy(self, text: str) -> Iterator[Proposal[str]]:
-        """No comments, and blank lines only around what takes several lines."""
+        """Remove comments, and keep blank lines only around statements of several lines."""
         comments = [n for n in walk(parse_tree(text, self.suffix)) if n.type in dataflow.COMMENTS]
         bare = _edited(text, [_edit(comment, _GONE) for comment in comments])
         top = dataflow.statements(parse_tree(bare, self.suffix), self.suffix)
@@ -182,7 +182,7 @@ def _edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 def _runs_once(statement: Node) -> bool:
-    """In a loop, a statement also depends on those that follow it."""
+    """Whether it is outside any loop, where it would depend on later statements too."""
     above = statement.parent
     while above and not above.type.startswith(("for_", "while_")):
         above = above.parent

@@ -31,7 +31,7 @@ def search(
     workers: int,
     deadline: float | None,
 ) -> Iterator[Subject]:
-    """Each smaller subject as it is found. Raises `TimeoutError` at the deadline."""
+    """Yield each smaller subject that is accepted. Raises `TimeoutError` at the deadline."""
     best, tried = start, set[str]()
 
     def improve(propose: Pass[Subject], refused: set[Hashable]) -> Subject | None:

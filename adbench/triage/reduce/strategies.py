@@ -27,7 +27,7 @@ class Strategy:
 
 
 def reducible(job: Job) -> Job:
-    """Native code becomes a script, and a computation loses its `expected`."""
+    """The job in a form that can be shrunk: a script, or a computation without `expected`."""
     settings = job.variant.settings
     if settings.computation:
         return _with_computation(job, settings.computation)

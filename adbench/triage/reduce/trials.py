@@ -114,7 +114,7 @@ class Trials:
         return row if row and _all_pass(controls) else None
 
     def confirms(self, job: Job) -> bool:
-        """In fresh processes, as whoever is handed the result will run it."""
+        """Whether it fails in the same way in a fresh process, which is how others will run it."""
         rows = (execute(job, _RUN_ID) for _ in range(3 * self.tries))
         controls = (execute(control, _RUN_ID) for control in self._controls(job, 1))
         return any(self._is_same(job, row) for row in rows) and _all_pass(controls)
