@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from adbench import __version__, locations, terminal
 from adbench.environments import cache
+from adbench.environments.platforms import require_unix
 from adbench.errors import AdbenchError
 from adbench.frameworks.interface import Check, Preparation
 from adbench.frameworks.registry import frameworks
@@ -12,6 +13,7 @@ from adbench.process import machine
 
 
 def doctor() -> None:
+    require_unix()
     out = terminal.console()
     terminal.paragraph(out, f"adbench {__version__} on {machine.operating_system()}", style="bold")
     for check in _checks():
@@ -22,20 +24,23 @@ def doctor() -> None:
 
 
 def _checks() -> Iterator[Check]:
-    gpus = []
+    started = []
     for name, framework in frameworks().items():
         if spec := framework.default_spec():
             try:
                 environment = framework.prepare(spec, Preparation(lambda _: None))
-                gpus.append(environment.gpu)
+                started.append(environment)
                 yield Check(name, f"{environment.version} starts")
             except AdbenchError as error:
                 yield Check(name, "it is installed, but does not start", str(error))
         else:
             yield Check(name, "not found", framework.how_to_add)
         yield from framework.checks()
-    if gpu := next(filter(None, gpus), None):
+    if gpu := next((each.gpu for each in started if each.gpu), None):
         yield Check("GPU", gpu)
+    elif failed := next((each for each in started if each.gpu_failure), None):
+        remedy = f"GPU variants are skipped. {failed.gpu_failure}"
+        yield Check("GPU", f"{failed.name} starts only on the CPU", remedy)
     else:
         advice = (framework.gpu_advice for framework in frameworks().values())
         remedy = " ".join(["GPU variants are skipped.", *advice])

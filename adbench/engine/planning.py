@@ -10,6 +10,7 @@ from adbench.cases.case import Case, Variant
 from adbench.cases.discovery import find_cases
 from adbench.engine.job import Job, Options
 from adbench.environments.environment import Environment
+from adbench.environments.platforms import require_unix
 from adbench.errors import HarnessError, UsageError
 from adbench.frameworks.interface import Preparation
 from adbench.frameworks.registry import frameworks
@@ -58,6 +59,7 @@ def choose_targets(
     cases: Sequence[Case], texts: Sequence[str], say: Callable[[str], None]
 ) -> list[Target]:
     """The environments in which these cases have code to run. With no SPEC, those installed."""
+    require_unix()
     meant = sorted({framework for case in cases for framework in case.frameworks})
     able = {name for case in cases for variant in case.variants.values() for name in variant.code}
     targets = [target for target in parse_targets(texts) if target.framework.name in able]

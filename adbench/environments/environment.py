@@ -29,6 +29,8 @@ class Environment:
     # Folders to keep out of rows, each with the name that stands in for it.
     roots: Mapping[str, str] = field(default_factory=dict)
     gpu: str = ""
+    # Why there is no GPU, if one is installed and cannot start.
+    gpu_failure: str = ""
     bridge: str = NO_BRIDGE
 
     @property

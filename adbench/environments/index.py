@@ -1,90 +1,142 @@
-"""Releases of a package, from the configured index's simple page."""
+"""Releases of a package, from the simple pages of the indexes that uv would use."""
 
 import os
+import re
 import tomllib
-from dataclasses import dataclass
-from datetime import datetime
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import pypi_simple
 import requests
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, Specifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
+from pydantic import BaseModel, Field, ValidationError
+from requests.adapters import HTTPAdapter, Retry
 
 from adbench import tomlfile
+from adbench.environments.release import Release, pick
 from adbench.errors import HarnessError
 
-
-@dataclass(frozen=True)
-class Release:
-    version: Version
-    uploaded: datetime | None
-    python: SpecifierSet
-    yanked: bool
+_RETRY = Retry(total=3, backoff_factor=0.2, status_forcelist=(408, 429, 500, 502, 503, 504))
 
 
-def configured_index() -> str | None:
-    """The index that uv's or pip's variables name, or else the user's `uv.toml`."""
-    for variable in "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL":
-        if url := os.environ.get(variable):
-            return url
+class _Index(BaseModel, frozen=True):
+    url: str
+    name: str = ""
+    default: bool = False
+    explicit: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> "_Index":
+        """`URL`, or `NAME=URL`."""
+        named = re.fullmatch(r"([\w.-]+)=(.+)", text)
+        return cls(name=named[1], url=named[2]) if named else cls(url=text)
+
+    def credentials(self) -> tuple[str, str] | None:
+        prefix = "UV_INDEX_" + re.sub(r"\W", "_", self.name).upper()
+        user, password = (os.environ.get(f"{prefix}_{key}", "") for key in ("USERNAME", "PASSWORD"))
+        return (user, password) if user or password else None
+
+
+class _UvConfig(BaseModel):
+    index: list[_Index] = []
+    index_url: str = Field("", alias="index-url")
+    extra_index_url: list[str] = Field([], alias="extra-index-url")
+
+
+def uv_variables() -> dict[str, str]:
+    """The user's variables, with pip's mirror under uv's name unless uv has one of its own."""
+    variables = dict(os.environ)
+    names = "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"
+    if default := next(filter(None, map(variables.get, names)), None):
+        variables["UV_DEFAULT_INDEX"] = default
+    return variables
+
+
+def _indexes() -> tuple[_Index, ...]:
+    """In uv's order: those of the variables, those of `uv.toml`, and last the default one."""
+    variables = uv_variables()
+    extra = [variables.get(name, "") for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL")]
+    first = [_Index.parse(text) for text in " ".join(extra).split()]
+    defaults = [_Index.parse(variables.get("UV_DEFAULT_INDEX", ""))]
+    for config in map(_read_config, _config_files()):
+        first += [index for index in config.index if not (index.default or index.explicit)]
+        first += map(_Index.parse, config.extra_index_url)
+        defaults += [index for index in config.index if index.default]
+        defaults.append(_Index(url=config.index_url))
+    defaults.append(_Index(url=pypi_simple.PYPI_SIMPLE_ENDPOINT))
+    return *first, next(index for index in defaults if index.url)
+
+
+def _config_files() -> list[Path]:
     home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    for file in os.environ.get("UV_CONFIG_FILE"), home / "uv/uv.toml", "/etc/uv/uv.toml":
-        if file and Path(file).is_file():
-            try:
-                config = tomllib.loads(tomlfile.read_text(Path(file)))
-            except tomllib.TOMLDecodeError as error:
-                raise HarnessError(f"{file}: not valid TOML: {error}") from None
-            defaults = (index["url"] for index in config.get("index", []) if index.get("default"))
-            if url := next(defaults, config.get("index-url")):
-                return str(url)
-    return None
+    named = os.environ.get("UV_CONFIG_FILE")
+    files = [Path(named)] if named else [home / "uv/uv.toml", Path("/etc/uv/uv.toml")]
+    return [file for file in files if file.is_file()]
+
+
+def _read_config(file: Path) -> _UvConfig:
+    try:
+        return _UvConfig.model_validate(tomllib.loads(tomlfile.read_text(file)))
+    except tomllib.TOMLDecodeError as error:
+        raise HarnessError(f"{file}: not valid TOML: {error}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise HarnessError(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
 def releases(package: str) -> tuple[Release, ...]:
-    """Oldest version first."""
-    return _releases(configured_index() or pypi_simple.PYPI_SIMPLE_ENDPOINT, package)
+    """From the first index that has the package. Oldest version first."""
+    for index in _indexes():
+        with suppress(pypi_simple.NoSuchProjectError):
+            return _releases(index, package)
+    raise HarnessError(f"the package index has no package named {package!r}")
 
 
 @cache
-def _releases(index: str, package: str) -> tuple[Release, ...]:
-    try:
-        with pypi_simple.PyPISimple(index, accept=pypi_simple.ACCEPT_JSON_PREFERRED) as client:
-            page = client.get_project_page(package, timeout=60)
-    except pypi_simple.NoSuchProjectError:
-        raise HarnessError(f"the package index has no package named {package!r}") from None
-    except (requests.RequestException, ValueError) as error:
-        # The error's own text is left out, since an index's URL may hold a password.
-        raise HarnessError(
-            f"cannot read the package index's page for {package} ({type(error).__name__}); "
-            "check the network, or name a mirror in UV_DEFAULT_INDEX"
-        ) from None
+def _releases(index: _Index, package: str) -> tuple[Release, ...]:
     files: dict[Version, list[pypi_simple.DistributionPackage]] = {}
-    for file in page.packages:
-        try:
+    for file in _page(index, package).packages:
+        with suppress(InvalidVersion):
             files.setdefault(Version(file.version or ""), []).append(file)
-        except InvalidVersion:
-            continue
     return tuple(
         Release(
             version,
             uploaded=min((f.upload_time for f in group if f.upload_time), default=None),
-            python=SpecifierSet(group[0].requires_python or ""),
+            python=_pythons(group[0].requires_python or ""),
             yanked=all(f.is_yanked for f in group),
         )
         for version, group in sorted(files.items())
     )
 
 
+def _page(index: _Index, package: str) -> pypi_simple.ProjectPage:
+    accept = pypi_simple.ACCEPT_JSON_PREFERRED
+    try:
+        with pypi_simple.PyPISimple(index.url, index.credentials(), accept=accept) as client:
+            for scheme in "http://", "https://":
+                client.s.mount(scheme, HTTPAdapter(max_retries=_RETRY))
+            return client.get_project_page(package, timeout=60)
+    except (OSError, ValueError, pypi_simple.UnsupportedRepoVersionError) as error:
+        # The error's own text is left out, since an index's URL may hold a password.
+        answer = error.response if isinstance(error, requests.HTTPError) else None
+        cause = type(error).__name__ if answer is None else f"status {answer.status_code}"
+        raise HarnessError(
+            f"cannot read the package index's page for {package} ({cause}); "
+            "check the network, or name a mirror in UV_DEFAULT_INDEX"
+        ) from None
+
+
+def _pythons(requires: str) -> SpecifierSet:
+    """Old releases have faulty ranges. `>=3.6.*` means `>=3.6`, and other faults are left out."""
+    clauses = []
+    for operator, version in re.findall(r"([<>=!~]=?)\s*(\d[\w.*]*)", requires):
+        bound = version if operator in ("==", "!=") else version.rstrip(".*")
+        with suppress(InvalidSpecifier):
+            clauses.append(str(Specifier(operator + bound)))
+    return SpecifierSet(",".join(clauses))
+
+
 def find_release(package: str, version: str) -> Release:
-    known, wanted = releases(package), Version(version)
-    for release in known:
-        if release.version == wanted:
-            return release
-    nearest = [r for r in known if r.version < wanted][-1:]
-    nearest += [r for r in known if r.version > wanted][:1]
-    raise HarnessError(
-        f"{package} has no release {version}; the nearest: "
-        + (", ".join(str(release.version) for release in nearest) or "none")
-    )
+    return pick(package, releases(package), version)

@@ -31,6 +31,14 @@ class Description:
     gpu: str
 
 
+class ProbeFailed(HarnessError):
+    """The environment does not start. `cause` says why, in one line."""
+
+    def __init__(self, message: str, cause: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
 def inherited_variables(withheld: tuple[str, ...]) -> dict[str, str]:
     """The user's variables that a job gets. `withheld` has a framework's own prefixes."""
     return {
@@ -68,8 +76,11 @@ def _describe(command: Sequence[str], variables: Mapping[str, str], failure: str
         if seen.status != 0 or not output.exists():
             lines = seen.log.strip().splitlines()
             shown = lines if len(lines) <= 10 else [*lines[:5], "...", *lines[-4:]]
-            silent = f"it printed nothing, and ended with {seen.signal or f'status {seen.status}'}"
-            raise HarnessError("\n  ".join([failure, *(shown or [silent])]))
+            ending = f"ended with {seen.signal or f'status {seen.status}'}"
+            raise ProbeFailed(
+                "\n  ".join([failure, *(shown or [f"it printed nothing, and {ending}"])]),
+                lines[-1] if lines and not seen.signal else f"it {ending}",
+            )
         return json.loads(output.read_bytes())
 
 

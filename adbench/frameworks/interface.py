@@ -17,7 +17,7 @@ from adbench.frameworks.lowering import Source
 from adbench.outcome import Finding
 
 if TYPE_CHECKING:
-    from adbench.environments.index import Release
+    from adbench.environments.release import Release
     from adbench.language.plan import Plan
 
 

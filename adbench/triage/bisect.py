@@ -12,6 +12,7 @@ from adbench.cases.writing import known_text
 from adbench.engine.execution import execute
 from adbench.engine.job import Job, Options
 from adbench.engine.runner import new_run_id, open_folder
+from adbench.environments.platforms import require_unix
 from adbench.environments.spec import parse_pins
 from adbench.errors import HarnessError, UsageError
 from adbench.frameworks.interface import Preparation
@@ -33,6 +34,7 @@ def bisect(
     folder: Path,
     options: Options,
 ) -> None:
+    require_unix()
     out, package = terminal.console(), canonicalize_name(package.strip())
     case, variant = find_variant(argument, variant_name)
     try:

@@ -2,16 +2,15 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from adbench.environments import cache, index, venv
+from adbench.environments.release import Release
 from adbench.errors import HarnessError, UsageError
 from adbench.frameworks.targets import parse_targets
 
@@ -60,54 +59,8 @@ def test_names_come_from_the_config_file(project, monkeypatch):
         parse_specs(["x"])
 
 
-@pytest.fixture
-def local_index(monkeypatch):
-    files = [
-        ("1.10.0", "2024-03-01T10:00:00Z", ">=3.12", False),
-        ("1.2.0", "2024-01-01T10:00:00Z", ">=3.9", "bad build"),
-    ]
-    page = {
-        "meta": {"api-version": "1.1"},
-        "name": "demo",
-        "files": [
-            {
-                "filename": f"demo-{v}-py3-none-any.whl",
-                "url": "x",
-                "hashes": {},
-                "upload-time": time,
-            }
-            | {"requires-python": python, "yanked": yanked}
-            for v, time, python, yanked in files
-        ],
-    }
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200 if self.path == "/simple/demo/" else 404)
-            self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
-            self.end_headers()
-            self.wfile.write(json.dumps(page).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        monkeypatch.setenv("UV_DEFAULT_INDEX", f"http://127.0.0.1:{server.server_port}/simple")
-        yield
-        server.shutdown()
-
-
-def test_dates_yanks_and_pythons_come_from_the_configured_index(local_index):
-    old, new = index.releases("demo")
-    assert (str(old.version), old.yanked, new.yanked) == ("1.2.0", True, False)
-    assert venv.packages_day([old, new]) == "2024-03-15"
-    assert (venv.choose_python([old]), venv.choose_python([old, new])) == ("3.11", "3.12")
-    with pytest.raises(HarnessError, match=r"no release 1\.5; the nearest: 1\.2\.0, 1\.10\.0"):
-        index.find_release("demo", "1.5")
-    with pytest.raises(HarnessError, match="no package named 'other'"):
-        index.releases("other")
-
-
 def test_a_missing_python_is_named(monkeypatch):
-    release = index.Release(Version("1"), datetime.now(UTC), SpecifierSet(">=3.29"), False)
+    release = Release(Version("1"), datetime.now(UTC), SpecifierSet(">=3.29"), False)
     monkeypatch.setattr(index, "find_release", lambda *_: release)
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     with pytest.raises(HarnessError, match=r"Python 3\.29 is missing"):

@@ -11,7 +11,7 @@ from adbench.outcome import Finding, Outcome
 if TYPE_CHECKING:
     from adbench.language.plan import Plan
 
-# What `--env ladder` runs: each release, with the day whose packages it is measured with.
+# The standard releases, which `--env ladder` runs, each with the day whose packages it gets.
 STANDARD_RELEASES = {
     "jax==0.4.20": "2023-11-20",
     "jax==0.4.28": "2024-05-20",
@@ -32,8 +32,9 @@ class Jax(PythonFramework):
     is_default = True
     named_environments = {"ladder": list(STANDARD_RELEASES)}
     package_days = STANDARD_RELEASES
-    # The extra brings the jaxlib that the release asks for.
-    requirements = ("jax[cpu]", "equinox")
+    # The extra brings the jaxlib that the release asks for. `jax.experimental.sparse` imports
+    # SciPy, which JAX itself no longer brings.
+    requirements = ("jax[cpu]", "equinox", "scipy")
     pythons = {"3.11": "JAX up to 0.10", "3.12": "JAX 0.11 and later"}
     preloadable = ("equinox", "jax")
     variables = {
@@ -49,7 +50,8 @@ class Jax(PythonFramework):
         "jax": ["jaxlib", "ml-dtypes", "numpy", "opt-einsum", "scipy"],
         "equinox": ["jaxtyping", "typeguard", "typing-extensions", "wadler-lindig"],
     }
-    gpu_packages = ("jax-",)
+    # The plugin, and the CUDA libraries that its extra brought.
+    gpu_packages = ("jax-", "nvidia-")
     waiting = Waiting("jax", "jax.block_until_ready", "jax.effects_barrier()")
 
     def lower(self, plan: "Plan") -> Source:

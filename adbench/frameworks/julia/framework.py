@@ -16,7 +16,7 @@ from adbench.frameworks.interface import Check, Framework, Preparation
 from adbench.frameworks.julia.language import JULIA
 
 if TYPE_CHECKING:
-    from adbench.environments.index import Release
+    from adbench.environments.release import Release
 
 _ENTRY = "import ADBenchWorker; exit(ADBenchWorker.main(ARGS))"
 _GET_JULIA = (

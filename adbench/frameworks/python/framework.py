@@ -22,7 +22,7 @@ from adbench.frameworks.python.language import PYTHON
 from adbench.syntax import parse_python
 
 if TYPE_CHECKING:
-    from adbench.environments.index import Release
+    from adbench.environments.release import Release
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class PythonFramework(Framework):
         return index.releases(package)
 
     def prepare(self, spec: Spec, preparation: Preparation) -> Environment:
-        from adbench.environments.probe import inherited_variables, probe
+        from adbench.environments.probe import ProbeFailed, inherited_variables, probe
 
         python = _python_at(spec.path) if spec.path else self._build(spec, preparation)
 
@@ -79,9 +79,24 @@ class PythonFramework(Framework):
             variables=variables,
         )
         preparation.on_launchable(unprobed)
-        failure = f"{self.name} does not start in this Python:"
-        found = probe([*command("probe"), self.package], variables, failure)
-        return replace(unprobed, **vars(found))
+
+        def probed(device: Mapping[str, str]) -> Environment:
+            failure = f"{self.name} does not start in this Python:"
+            found = probe([*command("probe"), self.package], {**variables, **device}, failure)
+            return replace(unprobed, **vars(found))
+
+        try:
+            return probed({})
+        except ProbeFailed as failure:
+            # A GPU plugin that cannot start must not stop the jobs that never use it.
+            if not (cpu_only := self.device_variables(gpu=False)):
+                raise
+            environment = replace(probed(cpu_only), gpu="", gpu_failure=failure.cause)
+        preparation.say(
+            f"{environment.name} starts only on the CPU, so GPU variants are skipped: "
+            + environment.gpu_failure
+        )
+        return environment
 
     def _build(self, spec: Spec, preparation: Preparation) -> Path:
         from adbench.environments.venv import build_venv

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import re
 import sys
 from typing import Any
 
@@ -18,7 +19,12 @@ class JaxHooks(Hooks):
     def start(self) -> str:
         import jax
 
-        jax.device_put(1.0, jax.devices("cpu")[0]).block_until_ready()
+        try:
+            cpu = jax.devices("cpu")[0]
+        except RuntimeError as error:
+            # JAX advises setting JAX_PLATFORMS, which adbench withholds from jobs.
+            sys.exit(re.sub(r"\([^(]*JAX_PLATFORMS.*", "", " ".join(str(error).split())))
+        jax.device_put(1.0, cpu).block_until_ready()
         return next((d.device_kind for d in jax.devices() if d.platform == "gpu"), "")
 
     def preload(self) -> None:

@@ -1,0 +1,170 @@
+"""Looking up releases and building from them, with a package index of the tests' own."""
+
+import base64
+import io
+import json
+import os
+import sys
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from adbench.environments import index, venv
+from adbench.environments.spec import parse_pins
+from adbench.errors import HarnessError
+
+PYTHON = f"python=={sys.version_info.major}.{sys.version_info.minor}"
+FILES = {
+    "demo": [
+        ("1.10.0", "2024-03-01T10:00:00Z", ">=3.12", False),
+        ("1.2.0", "2024-01-01T10:00:00Z", ">=3.9", "bad build"),
+    ],
+    "old": [
+        ("1", "2019-01-01T10:00:00Z", ">=3.6.*", False),
+        ("2", "2020-01-01T10:00:00Z", ">= 2.7 !=3.11.*, ~=3, any", False),
+    ],
+    "other": [("1", "2018-01-01T10:00:00Z", "", False)],
+}
+
+
+def wheel(name, version):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        folder = f"{name}-{version}.dist-info"
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        archive.writestr(f"{folder}/METADATA", metadata + "Provides-Extra: cuda12_pip\n")
+        archive.writestr(f"{folder}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        archive.writestr(f"{folder}/RECORD", "")
+    return content.getvalue()
+
+
+def page(name):
+    files = [
+        {
+            "filename": f"{name}-{version}-py3-none-any.whl",
+            "url": f"/files/{name}-{version}-py3-none-any.whl",
+            "hashes": {},
+            "upload-time": time,
+            "requires-python": python,
+            "yanked": yanked,
+        }
+        for version, time, python, yanked in FILES[name]
+    ]
+    return json.dumps({"meta": {"api-version": "1.1"}, "name": name, "files": files}).encode()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        _, folder, name, *_ = self.path.split("/")
+        status, body = 404, b""
+        if self.server.failures:
+            status = self.server.failures.pop()
+        elif self.headers["Authorization"] != self.server.authorization:
+            status = 401
+        elif folder == "files":
+            status, body = 200, wheel(*name.split("-")[:2])
+        elif folder == "simple" and name in FILES:
+            status, body = 200, page(name)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    for name in [name for name in os.environ if name.startswith(("UV_", "PIP_"))]:
+        monkeypatch.delenv(name)
+    (tmp_path / "uv.toml").touch()
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.failures, server.authorization = [], None
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("UV_DEFAULT_INDEX", f"{server.url}/simple")
+        monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))
+        monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv"))
+        monkeypatch.setenv("ADBENCH_CACHE", str(tmp_path / "cache"))
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+    index._releases.cache_clear()
+
+
+def build(text, also=()):
+    return venv.build_venv(parse_pins(f"{text},{PYTHON}").pins, also, print)
+
+
+def test_dates_yanks_and_pythons_come_from_the_configured_index(server):
+    old, new = index.releases("demo")
+    assert (str(old.version), old.yanked, new.yanked) == ("1.2.0", True, False)
+    assert venv.packages_day([old, new]) == "2024-03-15"
+    assert (venv.choose_python([old]), venv.choose_python([old, new])) == ("3.11", "3.12")
+    with pytest.raises(HarnessError, match=r"no release 1\.5; the nearest: 1\.2\.0, 1\.10\.0"):
+        index.find_release("demo", "1.5")
+    with pytest.raises(HarnessError, match="no package named 'absent'"):
+        index.releases("absent")
+
+
+def test_a_faulty_requires_python_is_read_for_what_it_means(server):
+    one, two = index.releases("old")
+    assert "3.6" in one.python and "3.5" not in one.python
+    assert "3.12" in two.python and "3.11.1" not in two.python
+
+
+def test_a_named_index_gets_its_credentials(server, monkeypatch):
+    server.authorization = "Basic " + base64.b64encode(b"me:secret").decode()
+    monkeypatch.setenv("UV_DEFAULT_INDEX", f"our-mirror={server.url}/simple")
+    with pytest.raises(HarnessError, match="status 401"):
+        index.releases("old")
+    monkeypatch.setenv("UV_INDEX_OUR_MIRROR_USERNAME", "me")
+    monkeypatch.setenv("UV_INDEX_OUR_MIRROR_PASSWORD", "secret")
+    assert build("old==1").exists()
+
+
+@pytest.mark.parametrize("where", ["UV_INDEX", "UV_EXTRA_INDEX_URL", "uv.toml"])
+def test_the_first_index_that_has_the_package_is_used(server, monkeypatch, tmp_path, where):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", f"{server.url}/empty")
+    urls = [f"{server.url}/bare", f"{server.url}/simple"]
+    if where == "uv.toml":
+        (tmp_path / where).write_text("".join(f'[[index]]\nurl = "{url}"\n' for url in urls))
+    else:
+        monkeypatch.setenv(where, " ".join(urls))
+    assert len(index.releases("demo")) == 2
+
+
+def test_a_faulty_uv_toml_is_named(server, tmp_path):
+    (tmp_path / "uv.toml").write_text("[[index]]\ndefault = true")
+    with pytest.raises(HarnessError, match=r"uv\.toml: index\.0\.url"):
+        index.releases("demo")
+
+
+def test_a_busy_index_is_asked_again_but_not_for_ever(server):
+    server.failures = [503, 429]
+    assert len(index.releases("demo")) == 2
+    server.failures = [503] * 10
+    with pytest.raises(HarnessError, match="cannot read the package index's page for old"):
+        index.releases("old")
+
+
+def test_an_extra_that_the_release_lacks_is_refused_every_time(server):
+    for _ in range(2):
+        with pytest.raises(HarnessError, match="old 1 has no extra 'cuda12'; it has cuda12-pip"):
+            build("old[cuda12]==1")
+    assert build("old[cuda12_pip]==1").exists()
+
+
+def test_a_build_that_uv_was_told_to_change_is_refused(server, monkeypatch, tmp_path):
+    (tmp_path / "override.txt").write_text("demo==1.2.0")
+    monkeypatch.setenv("UV_OVERRIDE", str(tmp_path / "override.txt"))
+    with pytest.raises(HarnessError, match=r"uv installed demo 1\.2\.0"):
+        build("demo==1.10.0")
+
+
+def test_a_cached_build_is_made_again_only_if_it_lacks_a_package(server):
+    without, whole = build("old==1"), build("old==1", ["other"])
+    assert without != whole == build("old==1", ["other"]) == build("old==1")
