@@ -81,6 +81,7 @@ ResultsToRead = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Default: ./adbench-results, or else the published dataset."),
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that adbench did not write.")]
 KnownCases = Annotated[
     list[str] | None,
     typer.Option("--cases", metavar="CASE", help="More cases by which to judge the rows again."),
@@ -192,11 +193,12 @@ def report(
     ] = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: print it.")] = None,
     cases: KnownCases = None,
+    force: Force = False,
 ) -> None:
     """Show each case against each version, surprises first."""
     from adbench.cli import report as command
 
-    command.report(results, cases or [], form, output)
+    command.report(results, cases or [], form, output, force=force)
 
 
 @app.command()
@@ -269,6 +271,7 @@ def repro(
     timeout: Timeout = None,
     memory: Memory = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
+    force: Force = False,
 ) -> None:
     """Write a case as one file that shows its failure without adbench."""
     from adbench.cli.report import results_folder
@@ -283,6 +286,7 @@ def repro(
         folder=results and results_folder(results),
         options=Options(_seconds(timeout), _bytes(memory), opt_in=True),
         julia_bridge=julia_bridge.value,
+        force=force,
     )
 
 
@@ -301,6 +305,7 @@ def reduce(
     timeout: Timeout = None,
     memory: Memory = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
+    force: Force = False,
 ) -> None:
     """Shrink a failing case. The result still passes in any --env in which the case does."""
     from adbench.engine.job import Options
@@ -316,6 +321,7 @@ def reduce(
         workers=jobs or machine.cores(),
         budget_s=_seconds(budget, "--budget"),
         julia_bridge=julia_bridge.value,
+        force=force,
     )
 
 
