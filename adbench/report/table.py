@@ -89,7 +89,8 @@ def print_surprises(report: Report, out: Console) -> None:
         message = one_line(cell.row["message"] or "")
         paragraph(out, cell.summary + (f": {message}" if message else ""), 4)
         if cell.starts:
-            paragraph(out, reruns.explain(*cell.starts), 4)
+            when = "at least once, " * (cell.attempts > 1)
+            paragraph(out, when + reruns.explain(*cell.starts), 4)
         if signature := cell.row["signature"]:
             paragraph(out, f"{'weak ' * bool(cell.row['signature_weak'])}signature: {signature}", 4)
 
