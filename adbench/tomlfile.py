@@ -84,9 +84,14 @@ def read_text(path: Path) -> str:
 
 def read(path: Path, model: type[Model]) -> Model:
     try:
-        return validate(tomllib.loads(read_text(path)), model, path)
+        table = tomllib.loads(read_text(path))
+        # Python reads a hexadecimal integer of any length, but then cannot print it.
+        repr(table)
+        return validate(table, model, path)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: not valid TOML: {error}") from None
+    except ValueError:
+        raise UsageError(f"{path}: an integer has thousands of digits; write a float") from None
     except RecursionError:
         raise UsageError(f"{path}: nested too deeply; flatten its lists and tables") from None
 

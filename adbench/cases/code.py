@@ -7,26 +7,41 @@ from typing import Literal
 from adbench import tomlfile
 from adbench.cases.case import Code
 from adbench.cases.imports import imported_digests
+from adbench.cases.pasted import NOTEBOOK_SUFFIX, notebook_code, pasted_code
+from adbench.cases.reach import never_called
 from adbench.errors import UsageError
 from adbench.frameworks.registry import languages
 
 
+class NothingRuns(UsageError):
+    """A script only defines things. That is no fault in a module that another script imports."""
+
+
 def read_code(kind: Literal["native", "script"], path: Path, digests: Mapping[str, str]) -> Code:
-    text, language = tomlfile.read_text(path), languages()[path.suffix.lower()]
-    if not text.strip():
-        raise UsageError(f"{path}: the file is empty; put the computation in it")
+    named = path
+    if path.suffix.lower() == NOTEBOOK_SUFFIX:
+        language, text = notebook_code(path)
+        # No such file exists. The name gives the code its language, and its place in tracebacks.
+        path = path.with_name(path.name + language.suffix)
+    else:
+        language = languages()[path.suffix.lower()]
+        text = pasted_code(tomlfile.read_text(path), language, path)
     if error := language.syntax_error(text):
-        raise UsageError(f"{path}: {error}")
-    defined = language.defines_run(text)
-    if kind == "native" and defined is False:
+        raise UsageError(f"{named}: {error}")
+    if kind == "native" and text.strip() and language.defines_run(text) is False:
         raise UsageError(
             f"{path}: defines no function `run`; define it or, for a plain script, "
             f'add script = "{path.name}" to the case file'
         )
-    if kind == "script" and defined and not language.uses_run(text):
-        raise UsageError(
-            f"{path}: defines `run` but never calls it, so as a script it would test "
-            "nothing; call it, or make it the case.py or case.jl of a case folder"
+    if not text.strip() or (kind == "script" and not language.outline(text)):
+        raise NothingRuns(
+            f"{named}: the file is empty, or only comments; put the computation in it"
+        )
+    if kind == "script" and (function := never_called(text, language, path.name)):
+        remedy = ", or make it the case.py or case.jl of a case folder" if function == "run" else ""
+        raise NothingRuns(
+            f"{named}: defines `{function}` but never calls it, so as a script it would test "
+            f"nothing; call it{remedy}"
         )
     imported = {name: d for name, d in imported_digests(path, text).items() if name not in digests}
     return Code(kind, path, text, digests, imported)
@@ -34,5 +49,5 @@ def read_code(kind: Literal["native", "script"], path: Path, digests: Mapping[st
 
 def with_local_files(script: Path) -> list[Path]:
     """The script, and the files in or below its folder that it imports or includes."""
-    names = imported_digests(script, tomlfile.read_text(script))
+    names = read_code("script", script, {}).imported_digests
     return [script, *(script.parent / name for name in names)]

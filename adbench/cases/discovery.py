@@ -7,7 +7,9 @@ from pathlib import Path
 
 from adbench import locations
 from adbench.cases.case import Case, Variant
+from adbench.cases.code import NothingRuns
 from adbench.cases.loading import CASE_FILE, load_case_file, load_script
+from adbench.cases.pasted import NOTEBOOK_SUFFIX
 from adbench.errors import UsageError
 from adbench.frameworks.registry import languages
 from adbench.tomlfile import suggest
@@ -29,9 +31,10 @@ def find_cases(arguments: Sequence[str]) -> list[Case]:
     """Load every case named, or refuse them all with every fault found."""
     cases: dict[str, Case] = {}
     faults: list[str] = []
+    idle: dict[Path, str] = {}
     for argument in arguments or [str(locations.CORPUS)]:
         try:
-            for case in _load(_expand(argument), faults):
+            for case in _load(_expand(argument), faults, idle):
                 first = cases.setdefault(case.id, case)
                 if not first.path.samefile(case.path):
                     faults.append(
@@ -41,6 +44,12 @@ def find_cases(arguments: Sequence[str]) -> list[Case]:
             faults.append(str(error))
         except OSError as error:
             faults.append(f"{error.filename}: cannot be read: {error.strerror}")
+    if idle:
+        codes = [
+            c for case in cases.values() for v in case.variants.values() for c in v.code.values()
+        ]
+        modules = {(c.path.parent / name).resolve() for c in codes for name in c.imported_digests}
+        faults += [fault for file, fault in idle.items() if file.resolve() not in modules]
     if faults:
         raise UsageError("\n".join(faults))
     return list(cases.values())
@@ -60,7 +69,10 @@ def find_variant(argument: str, name: str) -> tuple[Case, Variant]:
     return case, case.variants[name]
 
 
-def _load(files: Iterable[Path], faults: list[str]) -> Iterator[Case]:
+def _load(
+    files: Iterable[Path], faults: list[str], idle: dict[Path, str] | None = None
+) -> Iterator[Case]:
+    """Files that only define things go in `idle`, since they may be another script's modules."""
     claimed: set[Path] = set()
     # Case files go first, so that their code is not taken for loose scripts as well.
     for file in sorted(files, key=lambda file: file.suffix.lower() != ".toml"):
@@ -73,6 +85,9 @@ def _load(files: Iterable[Path], faults: list[str]) -> Iterator[Case]:
                 yield case
             elif file not in claimed:
                 yield load_script(file)
+        except NothingRuns as error:
+            if idle is not None:
+                idle[file] = str(error)
         except UsageError as error:
             faults.append(str(error))
 
@@ -82,10 +97,16 @@ def _expand(argument: str) -> list[Path]:
     if argument and path.is_dir():
         if files := _in_folder(path):
             return files
-        raise UsageError(f"{path}: holds no case; add a {CASE_FILE}, or a .py or .jl script")
+        raise UsageError(
+            f"{path}: holds no case; add a {CASE_FILE} or a script, or name a notebook itself"
+        )
     if path.is_file():
+        if path.suffix.lower() == NOTEBOOK_SUFFIX:
+            return [path]
         if not _is_case_type(path):
-            raise UsageError(f"{path}: not a case; name a .toml, .py or .jl file, or a folder")
+            raise UsageError(
+                f"{path}: not a case; name a .toml, .py, .jl or .ipynb file, or a folder"
+            )
         # Run alone, a case's own code would define `run`, call nothing and pass.
         return [_child(path.parent, f"{path.stem}.toml") or path]
     corpus = {file.parent.name: file for file in _in_folder(locations.CORPUS)}

@@ -1,6 +1,7 @@
 """Turn one case file or script into a `Case`, or refuse it."""
 
 import hashlib
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -24,9 +25,9 @@ def load_script(path: Path) -> Case:
     variant = Variant(DEFAULT_VARIANT, Settings(), {})
     variant = attribution.with_code(variant, [read_code("script", path, {})], None)
     return Case(
-        id=path.stem,
+        id=_text(path.stem, path),
         path=path,
-        title=path.name,
+        title=_text(path.name, path),
         variants={DEFAULT_VARIANT: variant},
     )
 
@@ -63,7 +64,7 @@ def load_case_file(path: Path, *, planned: bool = True) -> Case:
             "remove one, or add a variant with computation = false"
         )
     return Case(
-        id=path.absolute().parent.resolve().name if owns_folder else path.stem,
+        id=_text(path.absolute().parent.resolve().name if owns_folder else path.stem, path),
         path=path,
         title=file.title,
         variants=variants,
@@ -72,6 +73,16 @@ def load_case_file(path: Path, *, planned: bool = True) -> Case:
         tags=tuple(file.tags),
         label=file.label,
     )
+
+
+def _text(name: str, path: Path) -> str:
+    """A file's name as text that a row can hold, whatever the locale."""
+    try:
+        return os.fsencode(name).decode()
+    except UnicodeDecodeError:
+        raise UsageError(
+            f"{path}: the name is not UTF-8, so no row can hold it; rename it"
+        ) from None
 
 
 def _written_once(settings: Settings, computation: Computation, where: str) -> "WrittenOnce":
@@ -141,6 +152,12 @@ def _inherit(case: CaseFile, variant: VariantTable) -> dict[str, Any]:
             value[inner] = inherited.get(inner, {}) | value[inner]
         mergeable = key != "raises" and isinstance(inherited, dict) and isinstance(value, dict)
         merged[key] = merged[key] | value if mergeable else value
+    if computation := merged.get("computation"):
+        stated = own.get("computation") or {}
+        for key, transform in ("cotangent", "vjp"), ("tangents", "jvp"):
+            is_unused = key not in stated and transform not in computation.get("transform", ())
+            if is_unused or computation.get(key) is None:
+                computation.pop(key, None)
     return merged
 
 

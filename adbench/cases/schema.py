@@ -1,6 +1,6 @@
 """The keys of a case file. docs/cases.md explains each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 from packaging.utils import canonicalize_name
@@ -108,6 +108,16 @@ class Settings(Table):
     def _false_is_off(cls, value: Any) -> Any:
         # TOML has no null with which a variant could drop what it inherits.
         return None if value is False else value
+
+    @field_validator("computation", mode="wrap")
+    @classmethod
+    def _false_drops_directions(cls, table: Any, validate: Callable[[Any], Any]) -> Any:
+        if not isinstance(table, dict):
+            return validate(table)
+        nothing: dict[str, Any] = {"cotangent": None, "tangents": {}}
+        off = {key for key, value in table.items() if value is False and key.lower() in nothing}
+        computation = validate({key: value for key, value in table.items() if key not in off})
+        return computation.model_copy(update={key.lower(): nothing[key.lower()] for key in off})
 
     @field_validator("needs", mode="before")
     @classmethod

@@ -31,7 +31,7 @@ def parse_memory_limit(size: object) -> int:
 def _pattern(pattern: str) -> str:
     try:
         re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(
             f"{pattern!r} is not a regular expression ({error}); put \\ before ( [ * + ?"
         ) from None

@@ -4,17 +4,21 @@ import json
 import tempfile
 import threading
 import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from adbench import __version__
+from adbench.cases.data_files import copy_data
 from adbench.engine.job import Job
 from adbench.engine.request import request_for
 from adbench.judging.computations import ComputationJudge
+from adbench.judging.former import former_signature
 from adbench.judging.outcomes import examine
-from adbench.judging.verdict import judge, known_here
+from adbench.judging.verdict import FORMER_SIGNATURE, judge, known_here
 from adbench.language.literals import flatten
 from adbench.outcome import Finding, Outcome
 from adbench.process import machine
@@ -32,12 +36,23 @@ def attempt(
     seen: Observation | None = None
     extra: dict[str, Any] = {}
     reference: list[float] | None = None
+    aliases: list[str] = []
     if need := job.unmet_need():
         finding = Finding(Outcome.SKIPPED, need)
     else:
         try:
-            seen = _observe(job, cancel, server)
-            finding, extra = examine(job.variant, job.framework, job.bounds, seen, cancel)
+            seen, scrub = _observe(job, cancel, server)
+            try:
+                finding, extra = examine(job.variant, job.framework, job.bounds, seen, cancel)
+            finally:
+                _rewrite(seen, scrub)
+            if finding.signature:
+                aliases.append(finding.signature)
+            finding = _scrubbed(finding, job, scrub)
+            former = former_signature(seen, job.framework) if finding.signature else None
+            if former and former != finding.signature:
+                aliases.append(former)
+                extra = extra | {FORMER_SIGNATURE: former}
             if finding.outcome not in (Outcome.SKIPPED, Outcome.BROKEN):
                 reference = _reference(job, cancel)
         except Cancelled:
@@ -55,16 +70,21 @@ def attempt(
         "start": "warm" if server else "fresh",
         "warm_outcome": None,
         **_job_columns(job),
-        **_finding_columns(job, finding, extra),
+        **_finding_columns(job, finding, aliases, extra),
         "reference": reference and reference[:MAX_VALUES],
         **_observation_columns(seen),
     }
 
 
-def _observe(job: Job, cancel: threading.Event | None, server: ForkServer | None) -> Observation:
+def _observe(
+    job: Job, cancel: threading.Event | None, server: ForkServer | None
+) -> tuple[Observation, Scrubber]:
+    """What was seen, with its known folders labelled, and what will scrub it once it is judged."""
     environment = job.environment
     with tempfile.TemporaryDirectory(prefix="adbench-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
+        if not job.variant.once:
+            copy_data(job.code, folder / "work")
         request = folder / "request"
         request.write_text(
             job.framework.encode(request_for(job, str(folder / CHANNEL_FILE))), encoding="utf-8"
@@ -80,12 +100,26 @@ def _observe(job: Job, cancel: threading.Event | None, server: ForkServer | None
             str(folder): "<job>",
         }
     )
-    seen.log, seen.fault = scrub(seen.log), scrub(seen.fault)
-    if seen.exception:
-        seen.exception["message"] = scrub(seen.exception["message"])
-        for frame in seen.exception["frames"]:
-            frame["file"] = scrub(frame["file"])
-    return seen
+    _rewrite(seen, scrub.label)
+    return seen, scrub
+
+
+def _rewrite(seen: Observation, change: Callable[[str], str]) -> None:
+    seen.log, seen.fault = change(seen.log), change(seen.fault)
+    for exception in filter(None, [seen.exception, *seen.failures]):
+        exception["message"] = change(exception["message"])
+        for frame in exception["frames"]:
+            frame["file"] = change(frame["file"])
+
+
+def _scrubbed(finding: Finding, job: Job, scrub: Scrubber) -> Finding:
+    """A signature keeps the case's own words, so that it is the same whoever runs the case."""
+    signature = finding.signature
+    if signature:
+        patterns = (known.signature.replace(r"\b", " ") for known in job.variant.known)
+        words, at, frames = signature.partition(" @ ")
+        signature = scrub(words, "\n".join([job.source.text, *patterns])) + at + frames
+    return replace(finding, message=scrub(finding.message), signature=signature)
 
 
 def _job_columns(job: Job) -> Row:
@@ -107,10 +141,12 @@ def _job_columns(job: Job) -> Row:
     }
 
 
-def _finding_columns(job: Job, finding: Finding, extra: dict[str, Any]) -> Row:
+def _finding_columns(
+    job: Job, finding: Finding, aliases: Sequence[str], extra: dict[str, Any]
+) -> Row:
     environment = job.environment
     known = known_here(job.variant.known, environment.framework, environment.packages)
-    verdict = judge(finding.outcome, finding.signature, known)
+    verdict = judge(finding.outcome, finding.signature, known, aliases)
     return {
         "outcome": finding.outcome.value,
         "verdict": verdict.value,

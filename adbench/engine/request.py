@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from adbench.cases.reach import tests_in
 from adbench.cases.schema import Settings
 from adbench.engine.job import Job
 
@@ -11,12 +12,15 @@ _LEAK_SAMPLES = 16
 
 def request_for(job: Job, channel: str) -> dict[str, Any]:
     settings, once = job.variant.settings, job.variant.once
+    is_script, text = job.code.kind == "script", job.source.text
     return {
         "channel": channel,
-        "kind": "script" if job.code.kind == "script" else "native",
+        "kind": "script" if is_script else "native",
+        "is_generated": once is not None,
         "path": str(job.code.path.resolve()),
         # The text that was hashed is the text that runs, even if the file is edited meanwhile.
-        "code": job.source.text,
+        "code": text,
+        "tests": tests_in(text, job.framework.language, job.code.path.name) if is_script else [],
         "wants_plain": once is not None and once.checks_plain,
         "wants_value": bool(once) or settings.expected is not None,
         "gauge": "cost" if settings.ladder else "footprint" if settings.repetition else "none",

@@ -1,9 +1,20 @@
 """What adbench asks of a programming language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, NamedTuple
+
+
+class Cause(NamedTuple):
+    """What a long message comes down to."""
+
+    # The message without its padding, and the words of it that name the failure.
+    message: str
+    words: str
+    # The function and file of each frame of the code at fault, if the message has them.
+    frames: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -19,6 +30,29 @@ class SignatureRules:
     aliases: Mapping[str, str] = field(default_factory=dict)
     # First lines of an exception's message that are followed by a line with the cause.
     preambles: Sequence[str] = ()
+    # Finds the cause in a message that buries it. None for any other message.
+    find_cause: Callable[[str], Cause | None] = lambda _: None
+    # A pattern for the function at which a crash's stack leaves this language for its host.
+    bridge: str = ""
+    # Patterns for the files of functions that make a check for a case.
+    assertion_helpers: Sequence[str] = ()
+    # Exception types, beside `AssertionError`, with which such a check fails.
+    assertion_types: Sequence[str] = ()
+    # Exception types that only say that tests have failed, or that a test is skipped.
+    summary_types: Sequence[str] = ()
+    skip_types: Sequence[str] = ()
+    # Patterns for an exception's message when the code asks for a device that is not there.
+    missing_device: Sequence[str] = ()
+
+
+class Statement(NamedTuple):
+    """One top-level statement of a script."""
+
+    # A `value` is assigned the result of a call. `setup` is an import, a constant or a setting.
+    # A `test` needs no arguments, and a `fixture_test` has arguments that a runner might supply.
+    role: Literal["function", "test", "fixture_test", "type", "setup", "value", "work"]
+    defines: str
+    mentions: Collection[str]
 
 
 class Language(ABC):
@@ -27,6 +61,8 @@ class Language(ABC):
     # The interpreter's name among an environment's packages, and of the folder with its templates.
     name: str
     suffix: str
+    # What a Markdown fence, or a notebook, may call it.
+    labels: Collection[str]
     signature_rules: SignatureRules
     # Whether a stack trace ends with the innermost frame and the exception.
     innermost_last: bool
@@ -44,8 +80,24 @@ class Language(ABC):
         """Whether it defines a function `run`. None if that cannot be told."""
 
     @abstractmethod
-    def uses_run(self, text: str) -> bool:
-        """Whether it refers to `run` outside its definition."""
+    def outline(self, text: str) -> list[Statement]:
+        """Its top-level statements. What cannot be parsed counts as work."""
+
+    @abstractmethod
+    def is_pasted(self, text: str) -> bool:
+        """Whether it may be Markdown or a copy of an interactive session, rather than code."""
+
+    @abstractmethod
+    def without_prompts(self, text: str) -> str:
+        """The code of an interactive session, on the same lines. Other text is left as it is."""
+
+    def cell_code(self, text: str) -> str:
+        """A notebook's cell as plain code. Raises `ValueError` if it cannot be."""
+        return text
+
+    def notebook_code(self, cells: str) -> str:
+        """A notebook's joined cells, with whatever its kernel would have defined for them."""
+        return cells
 
     def parameter_fault(self, text: str, file_name: str, given: Collection[str]) -> str | None:
         """Why `run` cannot be called with these keywords. By default the worker checks this."""

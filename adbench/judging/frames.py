@@ -1,6 +1,6 @@
 """Stack frames: reading them from a crash log, and telling whose they are.
 
-Paths here have been through `privacy.Scrubber`, so they start with `<case>`, `<adbench>`, ...
+Known folders in paths have been replaced, so that a path starts with `<case>`, `<adbench>`, ...
 """
 
 import re
@@ -43,6 +43,10 @@ class Frame:
         files, functions = _runtime(framework)
         return not self.in_case and bool(files.search(self.file) or functions.match(self.function))
 
+    def is_assertion_helper(self, framework: Framework) -> bool:
+        patterns = (p for rules in rules_for(framework) for p in rules.assertion_helpers)
+        return not self.in_case and any(re.search(pattern, self.file) for pattern in patterns)
+
 
 def rules_for(framework: Framework) -> list[SignatureRules]:
     """Its own, and every language's, since one stack can hold both Python and Julia."""
@@ -66,11 +70,20 @@ def crash_frames(log: str) -> list[Frame]:
     return [Frame(*frame) for frame in next(filter(None, stacks), ())]
 
 
-def top_functions(frames: Iterable[Frame], framework: Framework, count: int = 3) -> list[str]:
+def within_bridge(frames: Iterable[Frame], framework: Framework) -> list[Frame]:
+    """Without the frames of an interpreter that only hosts the case's language."""
+    bridges = [rules.bridge for rules in rules_for(framework) if rules.bridge]
+    return list(takewhile(lambda f: not any(re.match(b, f.function) for b in bridges), frames))
+
+
+def top_functions(
+    frames: Iterable[Frame], framework: Framework, count: int = 3, *, with_runtime: bool = False
+) -> list[str]:
     """The innermost library functions. The case's own are used only if there are none."""
     aliases = framework.signature_rules.aliases
     inside = takewhile(lambda frame: not frame.file.startswith("<adbench>"), frames)
-    named = [(_plain_name(f.function), f.in_case) for f in inside if not f.in_runtime(framework)]
+    telling = (frame for frame in inside if with_runtime or not frame.in_runtime(framework))
+    named = [(_plain_name(frame.function), frame.in_case) for frame in telling]
     named = [(aliases.get(name, name), own) for name, own in named if name not in _NAMELESS]
     names = [name for name, in_case in named if not in_case] or [name for name, _ in named]
     return list(dict.fromkeys(names))[:count]

@@ -1,26 +1,23 @@
 """Decide a job's outcome from what was seen of it."""
 
-import re
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from adbench.cases.case import Variant
-from adbench.cases.schema import Diagnostic
 from adbench.frameworks.interface import Framework
 from adbench.judging import growth, signature
 from adbench.judging.computations import ComputationJudge
-from adbench.judging.frames import Frame
+from adbench.judging.exceptions import judge_exceptions
+from adbench.judging.frames import crash_frames, top_functions, within_bridge
+from adbench.judging.macos import in_linux_words
 from adbench.outcome import Finding, Outcome
 from adbench.process import machine
-from adbench.process.observation import Event, Observation
+from adbench.process.observation import STOPPED_LINE, Event, Observation, signal_name
 from adbench.process.supervisor import Bounds
 from adbench.reference.comparison import compare
 
 SKIP_STATUS = 77
-
-_JULIA_TEST_FAILURES = {"FallbackTestSetException", "TestSetException"}
-_ASSERTION_HELPERS = re.compile(r"test_util\.py$|/(chex|_pytest)/")
 
 
 def examine(
@@ -49,7 +46,12 @@ def examine(
         if finding.outcome != Outcome.PASS:
             # The row keeps the last value, which must be the one that was judged.
             seen.values = [value]
-            return finding, extra
+            # Such a signature says that a value is off, and nothing of why.
+            return replace(finding, weak=finding.signature is not None), extra
+    if found := seen.nonfinite:
+        message = f"`run` returned {found['value']}" + (found["place"] and f" at {found['place']}")
+        message += "; if that is right, say so with `expected`"
+        return Finding(Outcome.NONFINITE, message, "nonfinite value", weak=True), extra
     if settings.ladder:
         _warm_up, *seen.points, again = seen.points
         slowdown = again["cpu_s"] / max(seen.points[0]["cpu_s"], 1e-6)
@@ -72,7 +74,7 @@ def _how_it_ended(
     """None if the case ran to its end, so that its results are there to judge."""
     settings = variant.settings
     over_memory = seen.peak_rss_bytes > bounds.memory_bytes
-    last_line = seen.log.strip().rpartition("\n")[2][:500]
+    last_line = seen.last_line
     if seen.fault:
         return Finding(Outcome.BROKEN, seen.fault)
     if seen.phase == "start":
@@ -86,63 +88,53 @@ def _how_it_ended(
     if seen.status is None and seen.phase == "plain":
         return Finding(Outcome.INCONCLUSIVE, f"the plain value alone took over {bounds.run_s:g} s")
     if seen.status is None:
-        message = f"stopped at its limit of {bounds.run_s:g} s{progress}"
-        return Finding(Outcome.TIMEOUT, message, f"timeout in {seen.phase}", weak=True)
-    if seen.signal:
-        words = signature.failed_check(seen.log, framework)
-        message = f"died of {seen.signal} in phase {seen.phase}{progress}"
-        message += f": {words}" if words else ""
-        return Finding(
-            Outcome.CRASH, message, *signature.death_signature(seen.signal, seen.log, framework)
+        return _timeout(seen, f"stopped at its limit of {bounds.run_s:g} s{progress}", framework)
+    if name := seen.signal or signal_name(seen.child_status):
+        words = signature.failed_check(in_linux_words(seen.log), framework)
+        message = (
+            f"died of {name} in phase {seen.phase}"
+            if seen.signal
+            else f"a child process died of {name}"
         )
-    if seen.exception:
+        message += progress + (f": {words}" if words else "")
+        return Finding(
+            Outcome.CRASH, message, *signature.death_signature(name, seen.log, framework)
+        )
+    if seen.exception and once:
         required = bool(settings.raises)
-        if once and (finding := once.exception(seen.exception, seen.phase, required=required)):
+        if finding := once.exception(seen.exception, seen.phase, required=required):
             return finding
-        return _raised(seen.exception, settings.raises, framework)
+    if finding := judge_exceptions(seen, settings.raises, framework):
+        return finding
     if seen.status == SKIP_STATUS:
         return Finding(Outcome.SKIPPED, last_line or f"exited with status {SKIP_STATUS}")
-    if seen.status:
-        cause = f"exit status {seen.status}"
+    if seen.status or seen.child_status:
+        cause = f"exit status {seen.status}" if seen.status else "a child process raised"
         message = f"{cause}: {last_line}" if last_line else cause
         return Finding(
             Outcome.ERROR, message, *signature.death_signature(cause, seen.log, framework)
         )
-    owes_results = (
-        variant.once or settings.expected is not None or settings.repetition or settings.ladder
-    )
-    if seen.phase in ("load", "plain") or (seen.phase == "run" and owes_results):
+    may_exit = variant.code[framework.name].kind == "script" and not settings.repetition
+    if seen.phase != "exit" and not (seen.phase == "run" and may_exit):
         return Finding(Outcome.BROKEN, "exited with status 0 before the case had run to its end")
-    return None
+    return _untested(seen.tests) if seen.tests else None
 
 
-def _raised(exception: Event, required: Diagnostic | None, framework: Framework) -> Finding:
-    types, text = exception["types"], exception["message"]
-    message = f"{types[0]}: {text.strip()}" if text.strip() else types[0]
-    if required and required.type.rpartition(".")[2] in types and re.search(required.message, text):
-        return Finding(Outcome.PASS, f"raised the required {message}")
-    if package := exception["missing_package"]:
-        return Finding(
-            Outcome.BROKEN,
-            f"the environment has no package {package}; add it there, or list it in the case's "
-            "needs.packages to skip where it is absent",
-        )
-    frames = [Frame(**frame) for frame in exception["frames"]]
-    outcome = (
-        Outcome.WRONG if _is_failed_assertion(types, text, frames, framework) else Outcome.ERROR
-    )
-    return Finding(
-        outcome, message, signature.exception_signature(types[0], text, frames, framework)
-    )
+def _timeout(seen: Observation, message: str, framework: Framework) -> Finding:
+    stack = in_linux_words(seen.log.rpartition(STOPPED_LINE)[2])
+    names = top_functions(within_bridge(crash_frames(stack), framework), framework)
+    message += f", while {'waiting' if seen.was_waiting else 'computing'}"
+    message += f" in {' < '.join(names)}" if names else ""
+    name = signature.timeout_signature(seen.phase, names if seen.was_waiting else None)
+    return Finding(Outcome.TIMEOUT, message, name, weak=True)
 
 
-def _is_failed_assertion(
-    types: list[str], text: str, frames: list[Frame], framework: Framework
-) -> bool:
-    """An assertion inside a framework is its internal error, and says nothing of any value."""
-    if _JULIA_TEST_FAILURES.intersection(types):
-        return " 0 failed" not in text
-    authors = (
-        f for f in frames if not f.in_runtime(framework) and not _ASSERTION_HELPERS.search(f.file)
-    )
-    return "AssertionError" in types and next((f.in_case for f in authors), True)
+def _untested(tests: Event) -> Finding | None:
+    """For a script with tests, of which none has failed."""
+    if not tests["finished"]:
+        return Finding(Outcome.BROKEN, "exited with status 0 before its tests had all run")
+    if tests["ran"]:
+        return None
+    if tests["skipped"]:
+        return Finding(Outcome.SKIPPED, f"every test was skipped: {tests['reason']}")
+    return Finding(Outcome.BROKEN, "no test ran; give each a name that starts with `test`")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from adbench.frameworks.interface import Framework
-from adbench.judging.frames import Frame, crash_frames, rules_for, top_functions
+from adbench.judging.frames import Frame, crash_frames, rules_for, top_functions, within_bridge
+from adbench.judging.macos import in_linux_words
 
 _MESSAGE_LENGTH = 160
 
@@ -55,27 +56,54 @@ def failed_check(log: str, framework: Framework) -> str:
 
 
 def death_signature(cause: str, log: str, framework: Framework) -> tuple[str, bool]:
-    """The signature of a process that died of `cause`, and whether it is weak.
+    """The signature of a process that died of `cause`, and whether it is weak."""
+    log = in_linux_words(log)
+    frames = within_bridge(crash_frames(log), framework)
+    return from_check(cause, failed_check(log, framework), frames, framework)
+
+
+def from_check(
+    cause: str, check: str, frames: Sequence[Frame], framework: Framework
+) -> tuple[str, bool]:
+    """A death's signature from its failed check and its stack, either of which may be empty.
 
     A failed check names a bug by itself. Frames would only split it, since releases run the
     same compiler pass on different threads. A C assertion is often in a helper that many
     callers share, and LLVM's UNREACHABLE says only where it is, so those keep their frames.
     """
-    words = normalise(failed_check(log, framework))
+    words = normalise(check)
     keeps_frames = not words or words.startswith(("Assertion", "UNREACHABLE"))
-    names = top_functions(crash_frames(log), framework) if keeps_frames else []
+    names = top_functions(frames, framework) if keeps_frames else []
     return _join(cause, words, names), not (words or names)
 
 
 def exception_signature(
     kind: str, message: str, frames: Sequence[Frame], framework: Framework
 ) -> str:
+    cause = framework.signature_rules.find_cause(message)
+    if cause and cause.frames:
+        # These are the frames of the code that was being compiled, so even the runtime's tell.
+        places = [Frame(*frame) for frame in cause.frames]
+        return _join(
+            kind, normalise(cause.words), top_functions(places, framework, with_runtime=True)
+        )
+    return from_first_line(kind, (cause and cause.words) or message, frames, framework)
+
+
+def from_first_line(kind: str, message: str, frames: Sequence[Frame], framework: Framework) -> str:
     rules = framework.signature_rules
     for preamble in rules.preambles:
         message = message.replace(f"{preamble}\n", f"{preamble} ", 1)
     return _join(
         rules.aliases.get(kind, kind), normalise(message), top_functions(frames, framework)
     )
+
+
+def timeout_signature(phase: str, waiting_in: Sequence[str] | None) -> str:
+    """Where a busy job happens to be stopped is chance, but a job that waits stays in one place."""
+    if waiting_in is None:
+        return f"timeout in {phase}"
+    return _join(f"timeout in {phase}", "waiting", waiting_in)
 
 
 def pattern_for(signature: str) -> str:

@@ -9,6 +9,9 @@ from typing import Any
 LOG_HEAD_BYTES = 16_000
 LOG_TAIL_BYTES = 48_000
 
+# In the log of a job that ran out of time, the stack follows this line.
+STOPPED_LINE = "[adbench: out of time. It sends SIGABRT, to learn where the job is.]"
+
 Event = dict[str, Any]
 
 
@@ -21,12 +24,14 @@ class BoundedLog:
 
     def read_from(self, descriptor: int) -> bool:
         """False at the end of the stream."""
-        chunk = os.read(descriptor, 2**20)
+        self.add(chunk := os.read(descriptor, 2**20))
+        return bool(chunk)
+
+    def add(self, chunk: bytes) -> None:
         self._kept += chunk
         if (excess := len(self._kept) - LOG_HEAD_BYTES - LOG_TAIL_BYTES) > 0:
             del self._kept[LOG_HEAD_BYTES : LOG_HEAD_BYTES + excess]
             self._dropped += excess
-        return bool(chunk)
 
     def text(self) -> str:
         gap = f"\n[... {self._dropped:,} bytes left out ...]\n".encode() if self._dropped else b""
@@ -34,15 +39,34 @@ class BoundedLog:
         return kept.decode(errors="replace")
 
 
+def signal_name(status: int | None) -> str | None:
+    if status is None or status >= 0:
+        return None
+    try:
+        return signal.Signals(-status).name
+    except ValueError:
+        return f"SIG{-status}"
+
+
 @dataclass
 class Observation:
     # The exit status, negative for a signal, or None if the harness stopped the job.
     status: int | None = None
     timed_out: bool = False
+    # Whether it was using no CPU when its time ran out.
+    was_waiting: bool = False
     # Why nothing here can be held against the framework.
     fault: str = ""
     phase: str = "start"
     exception: Event | None = None
+    # Exceptions in its tests and threads, each with `where` it was. They did not end the job.
+    failures: list[Event] = field(default_factory=list)
+    # How the first child process to fail ended, as in `status`.
+    child_status: int = 0
+    # For a script with tests: whether they `finished`, and how many `ran` or were `skipped`.
+    tests: Event | None = None
+    # The first NaN or Inf in a result that has nothing to be compared with.
+    nonfinite: Event | None = None
     plain: Event | None = None
     values: list[Event] = field(default_factory=list)
     points: list[Event] = field(default_factory=list)
@@ -54,12 +78,11 @@ class Observation:
 
     @property
     def signal(self) -> str | None:
-        if self.status is None or self.status >= 0:
-            return None
-        try:
-            return signal.Signals(-self.status).name
-        except ValueError:
-            return f"SIG{-self.status}"
+        return signal_name(self.status)
+
+    @property
+    def last_line(self) -> str:
+        return self.log.strip().rpartition("\n")[2][:500]
 
     def feed(self, data: bytes) -> None:
         """Take in more of the worker's channel. A line that a crash cut short is never read."""
@@ -82,6 +105,14 @@ class Observation:
                 self.points.append(event)
             case "exception":
                 self.exception = event
+            case "failure":
+                self.failures.append(event)
+            case "child":
+                self.child_status = self.child_status or event["status"]
+            case "tests":
+                self.tests = event
+            case "nonfinite":
+                self.nonfinite = event
             case "unfit":
                 self.fault = event["reason"]
             case unknown:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -21,13 +22,16 @@ import psutil
 from adbench import locations
 from adbench.files import lack_of_room
 from adbench.process import machine
-from adbench.process.observation import BoundedLog, Observation
+from adbench.process.observation import STOPPED_LINE, BoundedLog, Observation
 from adbench.process.tree import ProcessTree
 
 CHANNEL_FILE = "events.jsonl"
 
 TICK_S = 0.05
 _GRACE_S = 10.0
+# For a job that is out of time to print its stack.
+_STACK_S = 5.0
+_FULL_DISK_BYTES = 2**20
 
 
 class Cancelled(Exception):
@@ -86,7 +90,7 @@ def readable(descriptors: Sequence[int], seconds: float) -> list[int]:
 
 def make_job_folder(folder: Path) -> None:
     for name in "work", "tmp":
-        (folder / name).mkdir()
+        (folder / name).mkdir(exist_ok=True)
     (folder / CHANNEL_FILE).touch()
 
 
@@ -99,7 +103,7 @@ def supervise(
 def watch(
     start: Start, folder: Path, bounds: Bounds, cancel: threading.Event | None = None
 ) -> Observation:
-    """`folder` is the job's own. The worker runs in an empty folder inside it."""
+    """`folder` is the job's own. The worker runs in the folder `work` inside it."""
     make_job_folder(folder)
     seen, log = Observation(), BoundedLog()
     kills = machine.kernel_oom_kills()
@@ -109,6 +113,7 @@ def watch(
         output, reports = warden.output, warden.reports
         sources = [output, reports]
         deadline, next_look, clock_started = began + bounds.start_s, 0.0, False
+        stopped_in = ""
         try:
             # The end of the log is not the end of the job: an orphan may hold the pipe open.
             while reports not in (ready := readable(sources, TICK_S)):
@@ -123,9 +128,16 @@ def watch(
                 if seen.phase != "start" and not clock_started:
                     deadline, clock_started = now + bounds.run_s, True
                 seen.peak_rss_bytes = max(seen.peak_rss_bytes, tree.memory_bytes())
-                if seen.peak_rss_bytes > bounds.memory_bytes or now > deadline:
-                    seen.timed_out = now > deadline
+                if seen.peak_rss_bytes > bounds.memory_bytes:
                     break
+                if now > deadline:
+                    was_stopped, seen.timed_out = seen.timed_out, True
+                    if was_stopped or not clock_started:
+                        break
+                    seen.was_waiting, stopped_in = tree.is_waiting(), seen.phase
+                    log.add(f"\n{STOPPED_LINE}\n".encode())
+                    tree.abort_worker()
+                    deadline = now + _STACK_S
         finally:
             warden.stop.close()
             ended = readable([reports], _GRACE_S)
@@ -143,11 +155,24 @@ def watch(
     if report:
         usage = json.loads(report)
         seen.status, seen.cpu_s = usage["status"], usage["cpu_s"]
+        seen.child_status = seen.child_status or usage["child_status"]
         seen.peak_rss_bytes = max(seen.peak_rss_bytes, usage["peak_rss_bytes"])
     else:
         seen.fault = "the process that watched the job was killed"
-    if seen.status == -signal.SIGKILL and machine.kernel_oom_kills() > kills:
+    if stopped_in:
+        seen.status, seen.phase = None, stopped_in
+    if -signal.SIGKILL in (seen.status, seen.child_status) and machine.kernel_oom_kills() > kills:
         seen.fault = "the machine ran out of memory below the job's limit; lower -j or --memory"
-    if seen.status != 0 and (code := lack_of_room(seen.log)):
+    if seen.status != 0 and (code := lack_of_room(_complaint(seen, folder))):
         seen.fault = f"the job could not write: {os.strerror(code)}; make room, or set TMPDIR"
     return seen
+
+
+def _complaint(seen: Observation, folder: Path) -> str:
+    """Where to look for a lack of room. A case may print anything, so its log alone is no proof."""
+    with contextlib.suppress(OSError):
+        if shutil.disk_usage(folder).free < _FULL_DISK_BYTES:
+            return seen.log
+    if seen.status is None or seen.signal:
+        return ""
+    return seen.exception["message"] if seen.exception else seen.last_line

@@ -1,12 +1,15 @@
 """The processes below a job's warden."""
 
 import contextlib
+import signal
 import time
 
 import psutil
 
 # A search reads every process on the machine, which at each look would cost a tenth of a core.
 _SEARCH_INTERVAL_S = 0.25
+# CPU time is counted in steps of 10 ms, so one step says nothing.
+_WATCH_S, _BUSY_S = 0.25, 0.015
 
 
 class ProcessTree:
@@ -35,6 +38,28 @@ class ProcessTree:
             found = self._root.children(recursive=True)
             # Without a subreaper (macOS) an orphan leaves the tree, so members are remembered.
             self._members = {*found, *(p for p in self._members if p.is_running())}
+
+    def is_waiting(self) -> bool:
+        """Whether none of them uses the CPU, or is queued for it, over the next moment."""
+        self._search()
+        before, was_running = self._activity()
+        time.sleep(_WATCH_S)
+        after, is_running = self._activity()
+        return not (was_running or is_running) and abs(after - before) < _BUSY_S
+
+    def _activity(self) -> tuple[float, bool]:
+        seconds, is_running = 0.0, False
+        for process in self._members:
+            with contextlib.suppress(psutil.Error):
+                seconds += sum(process.cpu_times()[:4])
+                is_running |= process.status() == psutil.STATUS_RUNNING
+        return seconds, is_running
+
+    def abort_worker(self) -> None:
+        """Both Python and Julia print their stack on SIGABRT, even if stuck in native code."""
+        with contextlib.suppress(psutil.Error):
+            for process in self._root.children():
+                process.send_signal(signal.SIGABRT)
 
     def kill(self) -> None:
         """The warden does this itself on Linux. This covers its death, and other systems."""

@@ -29,16 +29,20 @@ class Scrubber:
         tidy = {path.rstrip("/"): name for path, name in named.items() if path.strip("/")}
         self._roots = sorted(tidy.items(), key=lambda root: -len(root[0]))
 
-    def __call__(self, text: str) -> str:
+    def label(self, text: str) -> str:
+        """Replace only the known folders. That loses nothing which a verdict could rest on."""
+        for path, stand_in in self._roots if "/" in text else ():
+            if path in text:
+                text = stand_in.join(re.split(rf"(?<![\w>~]){re.escape(path)}(?![\w-]|\.\w)", text))
+        return text
+
+    def __call__(self, text: str, vocabulary: str = "") -> str:
+        """A name that is a word of `vocabulary`, as `max` may be, is taken for that word."""
         if "/" in text:
-            for path, stand_in in self._roots:
-                if path in text:
-                    text = stand_in.join(
-                        re.split(rf"(?<![\w>~]){re.escape(path)}(?![\w-]|\.\w)", text)
-                    )
-            text = _local_paths().sub(r"<path>/\1", _HOMES.sub("~", text))
+            text = _local_paths().sub(r"<path>/\1", _HOMES.sub("~", self.label(text)))
         for name, stand_in in _names():
-            text = name.sub(stand_in, text)
+            if not name.search(vocabulary):
+                text = name.sub(stand_in, text)
         # A lone surrogate, as in a file name that is not UTF-8, cannot be stored.
         return text.encode(errors="replace").decode()
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import faulthandler
 import json
+import linecache
 import sys
 import traceback
 import types
@@ -16,11 +17,11 @@ from typing import Any
 
 from . import gauges
 from .channel import Channel
+from .exceptions import Unfit, check_exit, describe
+from .finite import first_nonfinite
 from .hooks import Hooks, hooks_for
-
-
-class Unfit(Exception):
-    """The case or the harness is at fault, not the framework."""
+from .suites import NO_TESTS_STATUS, Suites
+from .witness import Witness
 
 
 def main(framework: str, request_file: str) -> None:
@@ -35,7 +36,7 @@ def main(framework: str, request_file: str) -> None:
         channel.send("unfit", reason=str(error))
         sys.exit(1)
     except BaseException as error:
-        channel.send("exception", **_describe(error))
+        channel.send("exception", **describe(error, str(Path(request["path"]).parent)))
         traceback.print_exc()
         sys.exit(1)
     channel.send("phase", name="exit")
@@ -46,7 +47,7 @@ def _run(request: dict[str, Any], channel: Channel, hooks: Hooks) -> None:
     sys.argv = [path]
     sys.path.insert(0, str(Path(path).parent))
     channel.send("phase", name="load")
-    case = _load(request["kind"], path, request["code"])
+    case = _load(request, channel)
     if request["wants_plain"]:
         channel.send("phase", name="plain")
         channel.send("plain", **_numbers(_finish(case.plain(), hooks)))
@@ -63,6 +64,9 @@ def _run(request: dict[str, Any], channel: Channel, hooks: Hooks) -> None:
                 if (text := json.dumps(value)) != last:
                     channel.send("value", **value)
                     last = text
+            elif last is None and (found := first_nonfinite(result)):
+                channel.send("nonfinite", **found)
+                last = found["value"]
             del result
         if request["gauge"] == "cost":
             channel.send("point", at=step["at"], cpu_s=gauges.cpu_seconds() - started)
@@ -77,12 +81,15 @@ def _harness(function: Callable[..., Any], *arguments: object) -> Any:
         raise Unfit(f"the harness could not measure or limit the process: {error}") from error
 
 
-def _load(kind: str, path: str, text: str) -> Any:
-    """The case as a module with a `run`. For a script, `run` executes the whole file."""
+def _load(request: dict[str, Any], channel: Channel) -> Any:
+    """The case as a module with a `run`. For a script, `run` executes the file and its tests."""
+    path, text = request["path"], request["code"]
     try:
         code = compile(text, path, "exec", dont_inherit=True)
     except SyntaxError as error:
         raise Unfit(f"this Python cannot compile the case: {error}") from error
+    # Tracebacks then show the text that runs, which need not be what the file holds.
+    linecache.cache[path] = (len(text), None, [f"{line}\n" for line in text.split("\n")], path)
 
     def execute(name: str) -> types.ModuleType:
         module = sys.modules[name] = types.ModuleType(name)
@@ -90,20 +97,34 @@ def _load(kind: str, path: str, text: str) -> Any:
         exec(code, vars(module))
         return module
 
+    witness = Witness(channel, str(Path(path).parent))
+    # Generated code starts no test, thread or child.
+    if not request["is_generated"]:
+        witness.watch_threads()
+        witness.watch_children()
+        suites = Suites(witness, path, execute)
+
     def run_script() -> None:
         try:
             execute("__main__")
         except SystemExit as stop:
-            if stop.code not in (None, 0):
+            found_no_tests = suites.runner_started and stop.code == NO_TESTS_STATUS
+            if stop.code not in (None, 0) and not found_no_tests:
+                check_exit(stop)
                 raise
+        suites.finish(sys.modules["__main__"], request["tests"])
 
-    return types.SimpleNamespace(run=run_script) if kind == "script" else execute(Path(path).stem)
+    if request["kind"] == "script":
+        return types.SimpleNamespace(run=run_script)
+    return execute(Path(path).stem)
 
 
 def _finish(result: Any, hooks: Hooks) -> Any:
     """The result, once it has really been computed."""
     if isinstance(result, types.GeneratorType):
         raise Unfit("`run` is a generator, so its body never ran; use return instead of yield")
+    if isinstance(result, (types.CoroutineType, types.AsyncGeneratorType)):
+        raise Unfit("`run` is async, so its body never ran; call asyncio.run in a plain `run`")
     hooks.wait(result)
     return result
 
@@ -122,17 +143,3 @@ def _numbers(result: Any) -> dict[str, Any]:
     if not isinstance(result, int) and not np.can_cast(array.dtype, np.longdouble, "same_kind"):
         raise Unfit(f"`run` returned {result!r:.60}; `expected` needs real numbers")
     return {"shape": list(array.shape), "data": array.astype(np.float64).ravel().tolist()}
-
-
-def _describe(error: BaseException) -> dict[str, Any]:
-    absent = error.name if isinstance(error, ModuleNotFoundError) else None
-    return {
-        "types": [kind.__name__ for kind in type(error).__mro__[:-1]],
-        "message": str(error)[:10_000],
-        "frames": [
-            {"function": frame.f_code.co_name, "file": frame.f_code.co_filename}
-            for frame, _ in traceback.walk_tb(error.__traceback__)
-        ][:-101:-1],
-        # A submodule that a release has dropped is that release's doing.
-        "missing_package": absent if absent and "." not in absent else None,
-    }

@@ -21,6 +21,10 @@ from typing import NoReturn
 _LIBC = ctypes.CDLL(None)
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_FAULTS = signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE
+
+# The pid, exit status and usage of each process that has been reaped.
+_Endings = list[tuple[int, int, resource.struct_rusage]]
 
 
 def main(*command: str) -> None:
@@ -67,13 +71,17 @@ def watch_once(worker: int) -> NoReturn:
 
 def watch(worker: int, stop: int) -> bytes:
     """Wait until the worker ends or `stop` closes, kill all that is left, and give the report."""
-    usages: list[resource.struct_rusage] = []
+    endings: _Endings = []
     with _child_endings() as child_ended:
-        status = _wait(worker, stop, child_ended, usages)
-    _kill_all(worker, usages)
+        status = _wait(worker, stop, child_ended, endings)
+    _kill_all(worker, endings)
+    usages = [usage for _, _, usage in endings]
+    # Children that the case never waited for.
+    faults = [code for pid, code, _ in endings if pid != worker and -code in _FAULTS]
     peak = max((usage.ru_maxrss for usage in usages), default=0)
     report = {
         "status": status,
+        "child_status": faults[0] if faults else 0,
         "cpu_s": sum(usage.ru_utime + usage.ru_stime for usage in usages),
         "peak_rss_bytes": peak * (1 if sys.platform == "darwin" else 1024),
     }
@@ -99,20 +107,18 @@ def _child_endings() -> Iterator[int]:
     os.close(wakeup)
 
 
-def _reap(options: int, usages: list[resource.struct_rusage]) -> tuple[int, int]:
+def _reap(options: int, endings: _Endings) -> tuple[int, int]:
     """Usage is taken child by child, since this process's totals would hold earlier jobs."""
     pid, status, usage = os.wait4(-1, options)
     if pid:
-        usages.append(usage)
+        endings.append((pid, os.waitstatus_to_exitcode(status), usage))
     return pid, status
 
 
-def _wait(
-    worker: int, stop: int, child_ended: int, usages: list[resource.struct_rusage]
-) -> int | None:
+def _wait(worker: int, stop: int, child_ended: int, endings: _Endings) -> int | None:
     """The worker's exit status, negative for a signal, or None if the host gave up first."""
     while True:
-        pid, status = _reap(os.WNOHANG, usages)
+        pid, status = _reap(os.WNOHANG, endings)
         if pid == worker:
             return os.waitstatus_to_exitcode(status)
         if pid == 0:
@@ -121,15 +127,15 @@ def _wait(
             os.read(child_ended, 4096)
 
 
-def _kill_all(worker: int, usages: list[resource.struct_rusage]) -> None:
+def _kill_all(worker: int, endings: _Endings) -> None:
     with contextlib.suppress(OSError):
         os.killpg(worker, signal.SIGKILL)
     with contextlib.suppress(ChildProcessError):
         while True:
-            if _reap(os.WNOHANG, usages)[0] == 0:
+            if _reap(os.WNOHANG, endings)[0] == 0:
                 for child in _children():
                     os.kill(child, signal.SIGKILL)
-                _reap(0, usages)
+                _reap(0, endings)
 
 
 def _children() -> list[int]:

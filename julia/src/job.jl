@@ -3,8 +3,10 @@
 function run_job(request::Dict{String,Any})::Int
     channel = request["channel"]::String
     foreach(package -> preload(package, warm_up), request["preload"])
+    WITNESS[] = Witness(; channel, folder = dirname(request["path"]))
     try
         send(channel, "phase"; name = "load")
+        request["is_generated"] || watch_tests()
         run = load_case(request["kind"], request["path"], request["code"])
         if request["wants_plain"]
             send(channel, "phase"; name = "plain")
@@ -19,7 +21,8 @@ function run_job(request::Dict{String,Any})::Int
             send(channel, "unfit"; reason = error.reason)
         else
             backtrace = catch_backtrace()
-            send(channel, "exception"; describe(error, backtrace)...)
+            send(channel, "exception"; describe(error, backtrace, WITNESS[].folder)...)
+            error isa ProcessFailedException && report_dead_children(error)
             Base.invokelatest(Base.display_error, stderr, error, backtrace)
         end
         return 1
@@ -39,13 +42,25 @@ function load_case(kind::String, path::String, code::String)::Function
     task_local_storage(:SOURCE_PATH, path)
     if kind == "script"
         Core.eval(Base, :(PROGRAM_FILE = $path))
-        return () -> (include_string(Main, code, path); nothing)
+        return () -> run_script(code, path)
     end
     case = Core.eval(Main, :(module Case end))
     include_string(case, code, path)
     run = Core.eval(case, :run)
     run === Base.run && throw(Unfit("the case defines no function `run`"))
     return run
+end
+
+function run_script(code::String, path::String)::Nothing
+    # Whether a task's failure was handled cannot be seen, so a script that might do so is trusted.
+    may_handle = occursin(r"\bcatch\b|@test_throws|istaskfailed|throw\s*=", code)
+    if occursin(r"\b(async|spawn)\b", code) && !may_handle
+        include_string(with_tasks_tracked, Main, code, path)
+        Base.invokelatest(report_failed_tasks)
+    else
+        include_string(Main, code, path)
+    end
+    return nothing
 end
 
 function run_steps(@nospecialize(run::Function), request::Dict{String,Any}, channel::String)
@@ -59,10 +74,14 @@ function run_steps(@nospecialize(run::Function), request::Dict{String,Any}, chan
         started = cpu_seconds()
         for _ = 1:step["times"]
             result = call(run, params)
-            request["wants_value"] || continue
-            value = numbers(result)
-            isequal(value, last) || send(channel, "value"; value...)
-            last = value
+            if request["wants_value"]
+                value = numbers(result)
+                isequal(value, last) || send(channel, "value"; value...)
+                last = value
+            elseif result !== nothing && last === nothing
+                last = Base.invokelatest(first_nonfinite, result)
+                last === nothing || send(channel, "nonfinite"; last...)
+            end
         end
         if request["gauge"] == "cost"
             send(channel, "point"; at = step["at"], cpu_s = cpu_seconds() - started)

@@ -80,6 +80,18 @@ def test_a_compile_error_has_a_telling_signature(project, enzyme_env):
     assert "NoDerivative" in row["signature"] and "a64l" in row["signature"]
 
 
+def test_an_exception_in_a_testset_is_named_by_its_cause(project, enzyme_env):
+    # https://github.com/EnzymeAD/Enzyme.jl/issues/2586
+    code = """
+        using Enzyme, Test
+        @testset begin
+            @test autodiff(Reverse, t -> hypot(2t, 3t, 6t), Active, Active(1.5))[1][1] ≈ 7.0
+        end
+    """
+    row = run_job(project.write("s.jl", code), enzyme_env)
+    assert row["outcome"] == "pass" or "unknown binary operator" in row["signature"]
+
+
 def test_both_bridges_give_a_crash_the_same_signature(project, enzyme_env, enzyme_process_env):
     script = project.write("s.jl", SEGFAULT)
     rows = [run_job(script, e) for e in (enzyme_env, enzyme_process_env)]

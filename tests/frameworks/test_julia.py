@@ -3,7 +3,10 @@
 import sys
 
 import pytest
-from support.jobs import SEGFAULT, run_job
+from support.jobs import SEGFAULT, make_job, run_job
+
+from adbench.engine.execution import execute_once
+from adbench.process.fork_server import ForkServers
 
 pytestmark = pytest.mark.julia
 
@@ -29,6 +32,56 @@ pytestmark = pytest.mark.julia
 def test_how_a_script_ends(project, julia_env, code, outcome):
     row = run_job(project.write("s.jl", code), julia_env)
     assert row["outcome"] == outcome, row["message"] + row["log"]
+
+
+@pytest.fixture(scope="module")
+def warm(julia_env):
+    with ForkServers() as servers:
+        yield lambda path, **options: execute_once(
+            make_job(path, julia_env, **options), "test-run", None, servers
+        )[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome", "words"),
+    [
+        ("using Test; @test sqrt(-1) == 2", "error", "DomainError"),
+        ("using Test; @testset begin @test true; sqrt(-1) end", "error", "DomainError"),
+        ("using Test; @testset begin @test 1 + 1 == 3 end", "wrong", "1 + 1 == 3"),
+        ("using Test; @test sqtr(4) == 2", "broken", "import it in <case>/s.jl"),
+        ("using Test; @test_throws DomainError sqrt(-1); @test_broken sqrt(-1) == 1", "pass", ""),
+        ("f(x) = x\nf()", "broken", "correct the call"),
+        ("println(ARGS[1])", "broken", "command-line"),
+        ('read("absent.txt")', "broken", "`files`"),
+        ('@assert read("data.txt", String) == "6"', "pass", ""),
+        ('Threads.@spawn error("lost")\nsleep(0.1)', "error", "in a task: ErrorException: lost"),
+        ("run(`sh -c 'kill -SEGV $$'`)", "crash", "a child process"),
+        (
+            "julia> function f(x)\n         2x\n       end\nf (generic)\n\njulia> @assert f(1) == 3",
+            "wrong",
+            "f(1)",
+        ),
+        ("```julia\n@assert 1 == 2\n```", "wrong", "1 == 2"),
+    ],
+)
+def test_who_is_blamed(project, warm, code, outcome, words):
+    project.write("data.txt", "6")
+    row = warm(project.write("s.jl", code))
+    assert row["outcome"] == outcome, row["message"] + row["log"]
+    assert words in row["message"]
+
+
+def test_a_nan_anywhere_in_a_result_is_found(project, warm):
+    row = warm(project.case('run() = ("a", (; w = Ref([1 NaN])))', suffix=".jl"))
+    assert row["outcome"] == "nonfinite", row["message"] + row["log"]
+    assert "NaN at [2].w.x[1, 2]" in row["message"]
+
+
+def test_a_timeout_says_where_it_was(project, warm):
+    code = "@noinline spin(n) = while n[] > 0; n[] = n[] % 7 + 1 end\nspin(Ref(1))"
+    row = warm(project.write("s.jl", code), timeout_s=3)
+    assert (row["outcome"], row["signal"]) == ("timeout", None)
+    assert row["message"].endswith("computing in spin"), row["log"]
 
 
 def test_a_segfault_has_its_julia_frames(project, julia_env):

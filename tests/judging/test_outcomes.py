@@ -206,10 +206,10 @@ def test_no_row_holds_a_local_path(project, jax_env):
         import os, sys, pathlib
         print(os.getcwd(), __file__, sys.prefix, pathlib.Path.home() / "x", "/home/alice/y")
         print("/var/alice/lib.so", "/proc/self/maps")
-        open(os.path.abspath("absent"))
+        raise OSError(os.path.abspath("absent"))
     """
     row = run_job(project.write("s.py", code), jax_env)
     assert row["log"].startswith("<job>/work <case>/s.py <env> ~/x ~/y\n")
     assert "<path>/lib.so /proc/self/maps" in row["log"]
     assert str(project.path) not in str(row) and sys.prefix not in str(row)
-    assert row["signature"] == "FileNotFoundError: [Errno N] No such file or directory: 'PATH'"
+    assert row["signature"] == "OSError: PATH"

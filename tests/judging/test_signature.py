@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbench.frameworks.registry import frameworks
-from adbench.judging.signature import death_signature, normalise
+from adbench.judging.signature import death_signature, exception_signature, normalise
 from adbench.results.privacy import Scrubber
 
 LOGS = Path(__file__).parent / "logs"
@@ -64,3 +64,46 @@ cfunction_call at Objects/methodobject.c:553
         "SIGABRT: UNREACHABLE executed at PATH! @ writesToMemoryReadBy",
         False,
     )
+
+
+@pytest.mark.parametrize(
+    ("on_macos", "on_linux"),
+    [
+        (
+            "Assertion failed: (a.back() == b), function add, file /x/Utils.cpp, line 89.",
+            "julia: /x/Utils.cpp:89: void Utils::add(Block*): Assertion `a.back() == b' failed.",
+        ),
+        (
+            "libc++abi: terminating due to uncaught exception of type std::__1::system_error: no",
+            "terminate called after throwing an instance of 'std::system_error'\n  what():  no",
+        ),
+        ("", ""),
+    ],
+)
+def test_a_crash_has_the_same_signature_on_macos(on_macos, on_linux):
+    macos = f"""{on_macos}
+[7] signal 6: Abort trap: 6
+__pthread_kill at /usr/lib/system/libsystem_kernel.dylib (unknown line)
+abort at /usr/lib/system/libsystem_c.dylib (unknown line)
+std::__terminate(void (*)()) at /usr/lib/libc++abi.dylib (unknown line)
+Utils::add(llvm::Block*) at <env>/lib/libEnzyme-15.dylib (unknown line)
+"""
+    linux = f"""{on_linux}
+[7] signal (6.-6): Aborted
+abort at /lib/x86_64-linux-gnu/libc.so.6 (unknown line)
+_ZN5Utils3addEPN4llvm5BlockE at <env>/lib/libEnzyme-15.so (unknown line)
+"""
+    found = {death_signature("SIGABRT", log, frameworks()["enzyme"]) for log in (macos, linux)}
+    assert [weak for _, weak in found] == [False]
+
+
+@pytest.mark.parametrize(
+    ("issue", "signature"),
+    [
+        (1037, "failed due to illegal type analysis. @ _getindex < getindex < getproperty"),
+        (2586, "cannot handle unknown binary operator: sub @ - < scaleinv < _hypot"),
+    ],
+)
+def test_a_compile_error_is_named_by_its_cause(issue, signature):
+    message = (LOGS / f"enzyme-{issue}.message.txt").read_text(encoding="utf-8")
+    assert exception_signature("Error", message, [], frameworks()["enzyme"]).endswith(signature)

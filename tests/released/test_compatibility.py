@@ -6,6 +6,7 @@ variants.jsonl may be removed only when that variant is edited on purpose.
 
 import json
 import platform
+import signal
 import sys
 from pathlib import Path
 
@@ -15,8 +16,10 @@ from adbench import locations
 from adbench.cases.discovery import find_cases
 from adbench.engine.planning import parse_shard, select_shard
 from adbench.frameworks.registry import frameworks
+from adbench.judging.former import former_signature
 from adbench.judging.frames import Frame
 from adbench.judging.signature import death_signature, exception_signature
+from adbench.process.observation import Observation
 
 HERE = Path(__file__).parent
 FIELDS = json.loads((HERE / "fields.json").read_bytes())
@@ -55,19 +58,28 @@ def test_every_environment_keeps_its_id(monkeypatch):
 
 @pytest.mark.parametrize("pin", pinned("crashes"), ids=lambda pin: pin["case"])
 def test_a_crash_keeps_its_signature(pin):
-    assert death_signature(pin["signal"], pin["log"], frameworks()[pin["framework"]]) == (
-        pin["signature"],
-        pin["weak"],
+    framework = frameworks()[pin["framework"]]
+    seen = Observation(status=-signal.Signals[pin["signal"]], log=pin["log"])
+    assert former_signature(seen, framework) == pin["signature"]
+    # CPython's own frames named no cause.
+    now = (
+        ("SIGSEGV", True)
+        if "cfunction_call" in pin["signature"]
+        else (pin["signature"], pin["weak"])
     )
+    assert death_signature(pin["signal"], pin["log"], framework) == now
 
 
 @pytest.mark.parametrize("pin", pinned("exceptions"), ids=lambda pin: pin["case"])
 def test_an_exception_keeps_its_signature(pin):
-    frames = [Frame(*frame) for frame in pin["frames"]]
-    assert (
-        exception_signature(pin["type"], pin["message"], frames, frameworks()[pin["framework"]])
-        == pin["signature"]
-    )
+    framework, frames = frameworks()[pin["framework"]], [Frame(*frame) for frame in pin["frames"]]
+    raised = {"types": [pin["type"]], "message": pin["message"], "frames": map(vars, frames)}
+    assert former_signature(Observation(status=1, exception=raised), framework) == pin["signature"]
+    # A compile error is now named by its end, which these messages were cut short of.
+    if "Current scope:" not in pin["message"]:
+        assert (
+            exception_signature(pin["type"], pin["message"], frames, framework) == pin["signature"]
+        )
 
 
 def fields(value, path=""):

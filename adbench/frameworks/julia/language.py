@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from adbench import locations
-from adbench.frameworks.language import Language, SignatureRules
+from adbench.frameworks.language import Language, SignatureRules, Statement
 from adbench.syntax import parse_tree, text_of
 
 _CRASH = re.compile(r"^\[\d+\] signal \(?\d+.*\n", re.M)
@@ -17,6 +17,12 @@ _FRAME = re.compile(r"^(?P<function>\S.*?) at (?P<file>\S.*?)(?::-?\d+| \(unknow
 _INCLUDE = re.compile(
     r'^[^#\n]*?\binclude\(\s*(?:joinpath\((?:@__DIR__,)?)?((?:\s*"[^"]*",?)+)', re.M
 )
+_STRINGS_AND_COMMENTS = re.compile(r'""".*?"""|#=.*?=#', re.S)
+_PROMPT = re.compile(r" *julia>(?: |$)")
+_PASTED = re.compile(r"^ *(julia>|```(julia|jl))|\A\s*```|^```\s*\n(using|import) ", re.M)
+_SETTING = re.compile(r"(Random\.)?seed!|Pkg\.|\w+\.API\.")
+_DECLARATIONS = ("using_statement", "import_statement", "export_statement", "string_literal")
+_TYPES = ("struct_definition", "abstract_definition", "macro_definition")
 
 _DEFINITIONS = ("function_definition", "assignment")
 # What may stand around a function's name in its definition: `run(x)::T where {T}`.
@@ -26,6 +32,7 @@ _AROUND_NAME = ("signature", "where_expression", "typed_expression", "call_expre
 class Julia(Language):
     name = "julia"
     suffix = ".jl"
+    labels = ("julia", "jl", "julia-repl", "jldoctest")
     innermost_last = False
     script_runner = "julia"
     gauges = locations.JULIA_PACKAGE / "src/gauges.jl"
@@ -39,6 +46,8 @@ class Julia(Language):
             r"PythonCall|juliacall",
         ],
         runtime_functions=[r"_?i?jl_", r"(macro expansion|top-level scope)$"],
+        bridge=r"_?pyjl|_?Py[A-Z_]",
+        summary_types=["FallbackTestSetException", "TestSetException", "FailFastError"],
     )
 
     def syntax_error(self, text: str) -> None:
@@ -51,10 +60,27 @@ class Julia(Language):
             return True
         return None if root.has_error else False
 
-    def uses_run(self, text: str) -> bool:
-        nodes = list(_walk(parse_tree(text, self.suffix)))
-        mentions = {node for node in nodes if node.type == "identifier" and node.text == b"run"}
-        return bool(mentions - set(map(_defined, nodes)))
+    def outline(self, text: str) -> list[Statement]:
+        nodes = parse_tree(text, self.suffix).named_children
+        return [_statement(node) for node in nodes if not node.type.endswith("comment")]
+
+    def is_pasted(self, text: str) -> bool:
+        return bool(_PASTED.search(_STRINGS_AND_COMMENTS.sub('""', text)))
+
+    def without_prompts(self, text: str) -> str:
+        lines = text.split("\n")
+        if not any(map(_PROMPT.match, lines)):
+            return text
+        code: list[str] = []
+        entry: int | None = None
+        for line in lines:
+            if prompt := _PROMPT.match(line):
+                entry, line = len(code), line[prompt.end() :]
+            # Nothing marks where an entry ends and its output begins, but that it is complete.
+            elif entry is None or not parse_tree("\n".join(code[entry:]), self.suffix).has_error:
+                entry, line = None, ""
+            code.append(line)
+        return "\n".join(code)
 
     def imports(self, text: str) -> set[str]:
         names: set[str] = set()
@@ -95,6 +121,30 @@ class Julia(Language):
                 )
                 return f"Dict{{String,Any}}({pairs})"
         return repr(value)
+
+
+def _statement(node: Node) -> Statement:
+    inside = list(_walk(node))
+    mentions = {text_of(part) for part in inside if part.type == "identifier"}
+    definition = node
+    # As in `@inline f(x) = x`.
+    while definition.type in ("macrocall_expression", "macro_argument_list", "const_statement"):
+        definition = definition.named_children[-1]
+    name = _defined(definition)
+    if node.has_error:
+        return Statement("work", "", mentions)
+    if name and (node.type != "const_statement" or text_of(name) == "run"):
+        if name.type == "identifier":
+            return Statement("function", text_of(name), mentions)
+        if name.type == "field_expression":
+            # A method for another module's function, such as a rule, is called from there.
+            return Statement("setup", "", ())
+    if definition.type in _TYPES or node.type in _DECLARATIONS or _SETTING.match(text_of(node)):
+        return Statement("setup", "", mentions)
+    if node.type in ("assignment", "const_statement"):
+        has_call = any("call_expression" in part.type for part in inside)
+        return Statement("value" if has_call else "setup", "", mentions)
+    return Statement("work", "", mentions)
 
 
 def _string(data: bytes) -> str:

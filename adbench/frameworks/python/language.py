@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from adbench import locations
-from adbench.frameworks.language import Language, SignatureRules
+from adbench.frameworks.language import Language, SignatureRules, Statement
+from adbench.frameworks.python import interactive, outline
 from adbench.syntax import parse_python
 from adbench.tomlfile import suggest
 
@@ -18,6 +19,7 @@ _SCRIPT_METADATA = re.compile(r"(?m)^# /// script$\n(?:^#(?: .*)?$\n)+?^# ///$\n
 class Python(Language):
     name = "python"
     suffix = ".py"
+    labels = ("python", "python3", "py", "pycon", "ipython")
     innermost_last = True
     script_runner = "uv run"
     gauges = locations.WORKER / "gauges.py"
@@ -30,6 +32,9 @@ class Python(Language):
             r"(^|/)(Objects|Python|Modules|Include)/[\w/]+\.[ch]$",
         ],
         runtime_functions=[r"_?Py[A-Z_]"],
+        assertion_helpers=[r"test_util\.py$|/(chex|_pytest|testing)/"],
+        assertion_types=["Failed"],
+        skip_types=["Skipped", "SkipTest"],
     )
 
     def syntax_error(self, text: str) -> str | None:
@@ -44,9 +49,21 @@ class Python(Language):
     def defines_run(self, text: str) -> bool:
         return _run_definition(text) is not None
 
-    def uses_run(self, text: str) -> bool:
-        nodes = ast.walk(parse_python(text))
-        return any(isinstance(node, ast.Name) and node.id == "run" for node in nodes)
+    def outline(self, text: str) -> list[Statement]:
+        return [outline.statement(node) for node in parse_python(text).body]
+
+    def is_pasted(self, text: str) -> bool:
+        return self.syntax_error(text) is not None
+
+    def without_prompts(self, text: str) -> str:
+        code = interactive.without_prompts(text)
+        return text if code == text else self.cell_code(code)
+
+    def cell_code(self, text: str) -> str:
+        return interactive.without_magics(text) if self.syntax_error(text) else text
+
+    def notebook_code(self, cells: str) -> str:
+        return f"display = print\n{cells}" if re.search(r"(?<![\w.])display\(", cells) else cells
 
     def parameter_fault(self, text: str, file_name: str, given: Collection[str]) -> str | None:
         run = _run_definition(text)
