@@ -57,7 +57,7 @@ def warm(julia_env):
         ('Threads.@spawn error("lost")\nsleep(0.1)', "error", "in a task: ErrorException: lost"),
         ("run(`sh -c 'kill -SEGV $$'`)", "crash", "a child process"),
         (
-            "julia> function f(x)\n         2x\n       end\nf (generic)\n\njulia> @assert f(1) == 3",
+            "julia> function f(x)\n         2x\n       end\nf (1)\n\njulia> @assert f(1) == 3",
             "wrong",
             "f(1)",
         ),

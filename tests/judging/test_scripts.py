@@ -44,7 +44,8 @@ def run(jax_env):
         ("import pytest\ndef test_a(): pytest.skip('later')", "skipped", "later"),
         ("import pytest\npytest.importorskip('absent')", "skipped", "absent"),
         (
-            "import pytest\ndef test_a(): assert 0\nif __name__ == '__main__': pytest.main([__file__])",
+            "import pytest\ndef test_a(): assert 0\n"
+            "if __name__ == '__main__': pytest.main([__file__])",
             "wrong",
             "",
         ),
