@@ -50,7 +50,10 @@ class Plan:
         return self.layers[-1].parts if self.layers else [self.program.result.shape]
 
     def untransformed(self) -> "Plan":
-        """The plain value, mapped as the result is, so that it covers every input."""
+        """The plain value, mapped as the result is, so that it covers every input.
+
+        A lowering writes these `vmap`s as loops, and not with the framework's own.
+        """
         maps = [layer.transform for layer in self.layers if layer.transform == "vmap"]
         shapes = {name: self.inputs[name].shape for name in self.wrt}
         layers = _layers(maps, shapes, self.program.result.shape, None)

@@ -6,8 +6,9 @@ from itertools import count
 
 from adbench.language import shapes
 from adbench.language.operations import OPERATIONS, OPERATORS
+from adbench.language.plan import Plan
 from adbench.language.program import Node
-from adbench.language.text import POWER, PRODUCT, Text, commas, literal, operator
+from adbench.language.text import POWER, PRODUCT, Text, case_name, commas, literal, operator
 
 _LINE_LENGTH = 60
 
@@ -75,6 +76,19 @@ def with_syntax(operands: Sequence[Text], node: Node) -> Text:
             method = "set" if node.op == "Set" else "add"
             return Text(f"{first.atom}.at[{subscripts(node)}].{method}({operands[1]})", node.shape)
     return operator(*OPERATORS[node.op], operands, node.shape)
+
+
+def plain_call(plan: Plan) -> str:
+    """Python that gets `plan.untransformed()` from a function `f` of the inputs, as nested lists.
+
+    Each `vmap` is a loop here, so that a fault of the framework's own is not in the plain value.
+    """
+    wrt = [case_name(name) for name in plan.wrt]
+    call = f"f({commas(map(case_name, plan.inputs))})"
+    for _ in plan.untransformed().layers:
+        rows = wrt[0] if len(wrt) == 1 else f"zip({commas(wrt)})"
+        call = f"[{call} for {commas(wrt)} in {rows}]"
+    return call
 
 
 def _written(node: Node, operands: list[Text]) -> Text:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,23 +11,43 @@ from adbench.language.plan import Plan
 from adbench.language.program import Shape
 from adbench.outcome import Finding, Outcome
 from adbench.reference.comparison import Value, allowance, mismatch, position, shape_fault, worst_of
-from adbench.reference.evaluation import evaluate
-from adbench.reference.numbers import Undefined
+from adbench.reference.evaluation import Evaluation, evaluate
 from adbench.reference.tolerance import Tolerance
 
-# How many times its own bound on rounding the reference allows.
-_SAFETY = 4
-# An error this large beside the largest element leaves the result with no correct digit.
-_NO_DIGITS = 0.1
+# If rounding may move an element by this share of the result, the check is too blunt to pass it.
+_BLUNT = 0.01
+# An error of this many machine epsilons of the whole result is lost in its rounding.
+_NORMWISE_EPSILONS = 16
 
 
 @dataclass(frozen=True)
 class Answer:
     shape: Shape
+    dtype: str
     # NaN where there is none, and then `doubts` has the reason.
     values: list[float]
+    # How far each element may be off, and how much of that rounding accounts for.
     slack: list[float]
+    rounding: list[float]
     doubts: list[str]
+
+    @property
+    def scale(self) -> float:
+        """The size of the result: its largest element, or 1 if the dtype holds all as zero."""
+        largest = max((abs(x) for x in self.values if math.isfinite(x)), default=0.0)
+        return largest if largest >= float(np.finfo(self.dtype).tiny) else 1.0
+
+    @property
+    def sharpness(self) -> float:
+        """The widest tolerance of any decided element, as a share of the result."""
+        decided = (x for x, doubt in zip(self.slack, self.doubts, strict=True) if not doubt)
+        return max(decided, default=math.inf) / self.scale
+
+    @property
+    def negligible(self) -> float:
+        """The error that is below rounding beside the whole result, or beside 1 if that is more."""
+        scale, epsilon = self.scale, float(np.finfo(self.dtype).eps)
+        return min(_NORMWISE_EPSILONS * epsilon * max(scale, 1), _BLUNT * scale) * any(self.values)
 
 
 def joined_shape(parts: Sequence[Shape]) -> Shape:
@@ -37,31 +57,31 @@ def joined_shape(parts: Sequence[Shape]) -> Shape:
     return (len(parts), *parts[0]) if len(set(parts)) == 1 else (sum(map(math.prod, parts)),)
 
 
-def answer(plan: Plan, tolerance: Tolerance) -> Answer:
+def answer(plan: Plan, tolerance: Tolerance, found: Evaluation | None = None) -> Answer:
+    """`found` is the plan's evaluation, if that has been made already."""
+    found = found or evaluate(plan)
     rtol = math.sqrt(np.finfo(plan.dtype).eps) if tolerance.rtol is None else tolerance.rtol
-    values, slack, doubts = [], [], []
-    for x in (x for part in evaluate(plan) for x in part.flat):
-        radius, middle = x.ball.rad(), x.ball.mid()
-        # So far below the rounding, what is left is the reference's own.
-        value = 0.0 if abs(middle) < radius * 2.0**-64 else float(middle)
-        values.append(value)
-        slack.append(_SAFETY * float(radius) + rtol * abs(value) + tolerance.atol)
-        doubts.append(x.reason if type(x) is Undefined else "")
-    return Answer(joined_shape(plan.parts), values, slack, doubts)
+    values, rounding = found.values.tolist(), found.rounding.tolist()
+    slack = (np.maximum(found.rounding, rtol * np.abs(found.values)) + tolerance.atol).tolist()
+    doubts = [found.reason if math.isnan(x) else "" for x in values]
+    right = Answer(joined_shape(plan.parts), plan.dtype, values, slack, rounding, doubts)
+    if not tolerance.normwise:
+        return right
+    negligible = right.negligible
+    return replace(right, slack=[x + negligible for x in slack])
 
 
-def with_expected(
-    right: Answer, expected: object, tolerance: Tolerance, dtype: str
-) -> Answer | str:
+def with_expected(right: Answer, expected: object, tolerance: Tolerance) -> Answer | str:
     """Fills in what the reference cannot decide, or says where the case contradicts it."""
-    values, slack = list(right.values), list(right.slack)
+    values, slack, rounding = list(right.values), list(right.slack), list(right.rounding)
+    blunt = _BLUNT * right.scale
     for n, stated in enumerate(flatten(expected)):
-        allowed = allowance(stated, tolerance, 1e-6 if dtype == "float64" else 1e-3)
-        if right.doubts[n]:
-            values[n], slack[n] = stated, allowed
-        elif not abs(stated - values[n]) <= allowed + slack[n]:
+        allowed = allowance(stated, tolerance, 1e-6 if right.dtype == "float64" else 1e-3)
+        if not right.doubts[n] and not abs(stated - values[n]) <= allowed + slack[n]:
             return f"the case expects {stated!r}{_at(n, right.shape)}, but it is {values[n]!r}"
-    return Answer(right.shape, values, slack, [""] * len(values))
+        if right.doubts[n] or rounding[n] > blunt:
+            values[n], slack[n], rounding[n] = stated, allowed, 0.0
+    return Answer(right.shape, right.dtype, values, slack, rounding, [""] * len(values))
 
 
 def fits(expected: object, plan: Plan) -> bool:
@@ -89,17 +109,39 @@ def hold_against(value: Value, right: Answer) -> tuple[Finding, int | None]:
     excess = excesses(got, right)
     worst = worst_of(got, wanted, excess)
     if excess[worst] > 1:
-        message = f"got {got[worst]!r}, reference {wanted[worst]!r} ± {right.slack[worst]:.2g}"
-        return mismatch(got[worst], wanted[worst], message + _at(worst, right.shape)), worst
+        message = f"got {got[worst]!r}, reference {wanted[worst]!r}"
+        message += f" ± {right.slack[worst]:.2g}" * math.isfinite(right.slack[worst])
+        message += _at(worst, right.shape) + _if_negligible(got, right, excess)
+        return mismatch(got[worst], wanted[worst], message), worst
     if doubt := next(filter(None, right.doubts), None):
         return Finding(Outcome.INCONCLUSIVE, doubt), right.doubts.index(doubt)
-    # A result that is all zeros has no scale of its own.
-    largest = max(map(abs, wanted)) or 1.0
-    for n, (found, exact) in enumerate(zip(got, wanted, strict=True)):
-        if abs(found - exact) > _NO_DIGITS * largest:
-            why = f"rounding alone can turn {exact!r} into {found!r}{_at(n, right.shape)}"
-            return Finding(Outcome.INCONCLUSIVE, f"hopeless conditioning: {why}"), n
+    widest = right.rounding.index(max(right.rounding))
+    if right.rounding[widest] > _BLUNT * right.scale:
+        return Finding(Outcome.INCONCLUSIVE, _too_blunt(right, widest)), widest
     return Finding(Outcome.PASS), worst
+
+
+def _if_negligible(got: Sequence[float], right: Answer, excess: Sequence[float]) -> str:
+    negligible = right.negligible
+    rows = zip(got, right.values, right.slack, excess, strict=True)
+    if not all(abs(a - b) <= slack + negligible for a, b, slack, over in rows if over > 1):
+        return ""
+    return (
+        "; the error is below rounding beside the whole result"
+        + ("" if right.scale >= 1 else ", on a scale of 1")
+        + ", and `tolerance.normwise = true` would accept it"
+    )
+
+
+def _too_blunt(right: Answer, offset: int) -> str:
+    rounding = right.rounding[offset]
+    amount = f"{rounding:.2g}" if math.isfinite(rounding) else "any amount"
+    remedy = 'dtype = "float64", ' * (right.dtype != "float64")
+    return (
+        f"rounding in {right.dtype} can move {right.values[offset]!r}{_at(offset, right.shape)} "
+        f"by {amount}, which is over {_BLUNT:.0%} of the result; "
+        f"try {remedy}fewer steps, or inputs at which less cancels"
+    )
 
 
 def _at(offset: int, shape: Shape) -> str:

@@ -1,139 +1,143 @@
-"""Evaluate a plan, transforms and all, in the reference's numbers."""
+"""Evaluate a plan, transforms and all, raising the precision until the result is certain."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from itertools import count
+import math
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from flint import arb, ctx
 
 from adbench.language.operations import OPERATIONS
-from adbench.language.plan import Floats, Layer, Plan
+from adbench.language.plan import Plan
 from adbench.language.program import Node, Program
-from adbench.reference import linear
-from adbench.reference.linear import Array
-from adbench.reference.numbers import (
-    ARITHMETIC,
-    ONE,
-    ZERO,
-    Arithmetic,
-    Ball,
-    Dual,
-    Real,
-    TooMuchWork,
-    Undefined,
-    flushable,
-    total,
-)
+from adbench.reference import rounded
+from adbench.reference.arithmetic import ARITHMETIC, Arithmetic, Grid, TooMuchWork, reach
+from adbench.reference.arrays import Array, Arrays, amended, bounded, constant, join
 from adbench.reference.operations import EVALUATORS
+from adbench.reference.transforms import batch_axes, transformed
 
-MAX_OPERATIONS = 20_000_000
+# In the units of `Arithmetic.spend`.
+MAX_WORK = 100_000_000
 
-Function = Callable[[Sequence[Array]], list[Array]]
+_FIRST_BITS = 128
+# A tie or a pole that is still there at this many times the first precision is taken as real.
+_DOUBTING = 16
+_MOST_BITS = 2**16
+# A ball is certain once it is this much narrower than its middle, or too small for a double.
+_CERTAIN_BITS = 56
+_BELOW_DOUBLES = -1080
+
+# FLINT's precision is one setting for the whole process.
+_PRECISION = threading.Lock()
 
 
-def evaluate(plan: Plan) -> list[Array]:
-    """The parts of the result."""
-    limits = np.finfo(plan.dtype)
-    huge = float(limits.max)
-    ARITHMETIC.set(Arithmetic(float(limits.eps), float(limits.tiny), huge, MAX_OPERATIONS))
-    inputs = {name: _exact(array) for name, array in plan.inputs.items()}
+@dataclass(frozen=True)
+class Evaluation:
+    """The elements of the result, in the order in which the workers send them."""
 
-    def plain(wrt: Sequence[Array]) -> list[Array]:
-        return [_run(plan.program, inputs | dict(zip(plan.wrt, wrt, strict=True)), plan.dtype)]
+    # The exact values, as the nearest doubles. NaN where there is none, and `reason` says why.
+    values: Grid
+    # How far rounding in the case's dtype may move each. Infinite where nothing bounds that.
+    rounding: Grid
+    reason: str = ""
+    # Whether some value along the way is so large that its square would overflow.
+    near_overflow: bool = False
 
-    function: Function = plain
-    # Outer transforms get lower levels, and a Hessian takes two.
-    for level, layer in zip(count(2 * len(plan.layers), -2), plan.layers):
-        function = partial(_transformed, function, layer, level)
+
+def undecided(plan: Plan, reason: str) -> Evaluation:
+    nothing = np.full(sum(map(math.prod, plan.parts)), np.nan)
+    return Evaluation(nothing, nothing, reason)
+
+
+def evaluate(plan: Plan) -> Evaluation:
     try:
-        return [_in_range(part, "the result") for part in function([inputs[n] for n in plan.wrt])]
+        return evaluate_within(plan, MAX_WORK)
     except TooMuchWork:
-        excuse = Undefined(f"the reference is past its limit of {MAX_OPERATIONS:,} operations")
-        return [np.full(shape, excuse, object) for shape in plan.parts]
+        return undecided(plan, "this is more than the reference can work out; make it smaller")
 
 
-def _each(function: Callable[..., Any], *arrays: Any) -> Array:
-    return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
+def evaluate_within(plan: Plan, budget: float) -> Evaluation:
+    """Raises `TooMuchWork` once it has spent the budget."""
+    # Radii are worst cases, and so grow by about a bit with each operation in a chain.
+    bits = first = _FIRST_BITS + sum(1 for _ in plan.program.nodes()) // 128 * 128
+    while True:
+        arithmetic = Arithmetic(plan.dtype, batch_axes(plan.layers), budget)
+        result = _at_precision(plan, arithmetic, bits)
+        near = result.near.ravel()
+        undefined = np.isnan(near) if result.reason else np.zeros(len(near), bool)
+        missing = np.where(undefined, 0, _missing_bits(result.exact.ravel()).astype(float))
+        lacking = missing.max()
+        if arithmetic.unsure and bits < _DOUBTING * first:
+            lacking = math.inf
+        if lacking <= 0 or bits >= _MOST_BITS:
+            break
+        bits = min(_MOST_BITS, 4 * bits if lacking > 4096 else bits + int(lacking) + 64)
+        budget = arithmetic.budget
+    rounding = reach(result.error).ravel()
+    return Evaluation(
+        np.where(missing > 0, np.nan, near + 0.0),
+        np.where(np.isnan(rounding), np.inf, rounding),
+        result.reason or f"{_MOST_BITS:,} bits of precision do not pin the value down",
+        arithmetic.largest > math.sqrt(arithmetic.huge),
+    )
 
 
-def _exact(array: Floats) -> Array:
-    return _each(lambda x: Ball(flushable(Ball(float(x)).value)), array)
+def _lacking(ball: arb) -> float:
+    """About how many more bits of precision would make it certain."""
+    accuracy: int = ball.rel_accuracy_bits()
+    if accuracy >= _CERTAIN_BITS:
+        return 0
+    if not ball.is_finite():
+        return math.inf
+    mantissa, exponent = ball.rad().man_exp()
+    to_nothing: int = min(int(exponent) + mantissa.bit_length() - _BELOW_DOUBLES, _MOST_BITS)
+    return max(0, min(to_nothing, _CERTAIN_BITS - accuracy) if accuracy > 1 else to_nothing)
 
 
-def _in_range(array: Array, what: str) -> Array:
-    huge = ARITHMETIC.get().huge
-
-    def checked(x: Real) -> Real:
-        return (
-            x
-            if type(x) is Undefined or abs(x.ball.mid()) <= huge
-            else Undefined(f"{what} overflows")
-        )
-
-    return _each(checked, array)
+_missing_bits = np.frompyfunc(_lacking, 1, 1)
 
 
-def _run(program: Program, inputs: Mapping[str, Array], dtype: str) -> Array:
-    known = dict(inputs)
+def _at_precision(plan: Plan, arithmetic: Arithmetic, bits: int) -> rounded.Rounded:
+    def plain(wrt: Arrays) -> list[Array]:
+        return [_run(plan.program, inputs | dict(zip(plan.wrt, wrt, strict=True)))]
 
-    def value(node: Node) -> Array:
+    ARITHMETIC.set(arithmetic)
+    with _PRECISION, np.errstate(all="ignore"):
+        usual, ctx.prec = ctx.prec, bits
+        try:
+            inputs = {name: _given(values) for name, values in plan.inputs.items()}
+            parts = transformed(plain, plan.layers)([inputs[name] for name in plan.wrt])
+            return bounded(join(parts), "the result").base
+        finally:
+            ctx.prec = usual
+
+
+def _given(values: Any) -> Array:
+    array = constant(np.asarray(values, ARITHMETIC.get().dtype))
+    rounded.flushable(array.base)
+    return bounded(array, "an input")
+
+
+def _run(program: Program, inputs: Mapping[str, Array]) -> Array:
+    known: dict[str, Any] = dict(inputs)
+
+    def value(node: Node) -> Any:
         if node.op == "name":
             return known[node.options["name"]]
         if node.op == "number":
-            return _exact(np.asarray(node.options["value"], dtype))
-        entry = OPERATIONS[node.op]
-        result = np.asarray(EVALUATORS[node.op]([value(x) for x in node.operands], node), object)
+            return _given(node.options["value"])
+        result = EVALUATORS[node.op]([value(x) for x in node.operands], node)
         assert result.shape == node.shape, node.op
-        return result if node.boolean else _in_range(result, f"`{entry.syntax or node.op}`")
+        if node.boolean:
+            return result
+        if result.base.present is not None:
+            # To the framework these are zeros like any other, which NaN does change.
+            result = amended(result, lambda base: replace(base, present=None))
+        return bounded(result, f"`{OPERATIONS[node.op].syntax or node.op}`")
 
-    # NumPy reads the processor's flags after its loops, and flint's arithmetic can set them.
-    with np.errstate(all="ignore"):
-        for name, node in program.assignments.items():
-            known[name] = value(node)
-        return value(program.result)
-
-
-def _transformed(below: Function, layer: Layer, level: int, wrt: Sequence[Array]) -> list[Array]:
-    directions = [_exact(direction) for direction in layer.directions]
-    match layer.transform:
-        case "jit":
-            return below(wrt)
-        case "vmap":
-            rows = [below([x[n, ...] for x in wrt]) for n in range(len(wrt[0]))]
-            return [np.stack(parts) for parts in zip(*rows, strict=True)]
-        case "jvp":
-            pairs = zip(wrt, directions, strict=True)
-            seeded = [_each(lambda x, dx: Dual(level, x, {0: dx}), *pair) for pair in pairs]
-            return [_each(lambda y: _slope(y, level, 0), part) for part in below(seeded)]
-        case "vjp":
-
-            def weighted(x: Sequence[Array]) -> list[Array]:
-                pairs = zip(below(x), directions, strict=True)
-                sums = [
-                    linear.inner(list(part.flat), list(weights.flat)) for part, weights in pairs
-                ]
-                return [np.asarray(total(sums), object)]
-
-            return _jacobian(weighted, level, wrt)
-        case "hessian":
-            return _jacobian(partial(_jacobian, below, level), level - 1, wrt)
-    return _jacobian(below, level, wrt)
-
-
-def _jacobian(below: Function, level: int, wrt: Sequence[Array]) -> list[Array]:
-    counter = count()
-    keys = [_each(lambda _: next(counter), x) for x in wrt]
-    pairs = zip(wrt, keys, strict=True)
-    seeded = [_each(lambda x, key: Dual(level, x, {key: ONE}), *pair) for pair in pairs]
-    return [
-        _each(lambda y, key: _slope(y, level, key), part.reshape(part.shape + (1,) * k.ndim), k)
-        for part in below(seeded)
-        for k in keys
-    ]
-
-
-def _slope(y: Real, level: int, key: int) -> Real:
-    if type(y) is Dual and y.level == level:
-        return y.slopes.get(key, ZERO)
-    return y if type(y) is Undefined else ZERO
+    for name, node in program.assignments.items():
+        known[name] = value(node)
+    result: Array = value(program.result)
+    return result

@@ -1,167 +1,253 @@
-"""Sums, moments and linear algebra, on arrays of the reference's numbers."""
+"""Matrix functions. Each is an exact value and the textbook rule for its derivative."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
-from flint import arb
 
-from adbench.reference import smooth
-from adbench.reference.numbers import (
-    ARITHMETIC,
-    ONE,
-    ZERO,
-    Ball,
-    Real,
-    Undefined,
-    first_undefined,
+from adbench.language.program import Shape
+from adbench.reference import factorizations, kinks, rounded
+from adbench.reference.arithmetic import ARITHMETIC, SAFETY, Grid, reach
+from adbench.reference.arrays import (
+    Array,
+    Arrays,
+    apply,
+    assembled,
+    choose,
+    constant,
+    join,
+    linear,
+    only,
+    take,
+    termwise,
     total,
 )
+from adbench.reference.differentiation import transposed
+from adbench.reference.functions import reciprocal, sqrt
+from adbench.reference.rounded import ABSENT, NAN, Rounded
 
-Array = np.ndarray[Any, Any]
-Rows = list[list[Real]]
-
-# A block this small is expanded by cofactors even when it is singular.
-_MOST_COFACTORS = 6
-
-
-def mean(terms: Sequence[Real]) -> Real:
-    return total(terms) / Ball(len(terms))
+Rule = Callable[[Array], Array]
 
 
-def variance(terms: Sequence[Real], ddof: int) -> Real:
-    centre = mean(terms)
-    deviations = [term - centre for term in terms]
-    return total([d * d for d in deviations]) / Ball(len(terms) - ddof)
+@dataclass(frozen=True)
+class MatrixFunction:
+    exact: Callable[[Grid, Grid], Grid]
+    # From the matrix and the result, the linear function that takes a tangent to the result's.
+    rule: Callable[[Array, Array], Rule]
+    shape: Callable[[Shape], Shape] = tuple
+
+    def __call__(self, matrix: Array) -> Array:
+        def push(_: int, tangent: Array, xs: Arrays, y: Array) -> Array:
+            return self.rule(xs[0], y)(tangent)
+
+        def pull(_: int, cotangent: Array, xs: Arrays, y: Array) -> Array:
+            return transposed(self.rule(xs[0], y), matrix.shape, cotangent)
+
+        return apply(self._evaluate, (matrix,), termwise(push), pull)
+
+    def _evaluate(self, x: Rounded) -> Rounded:
+        """A factorisation answers for a nearby matrix, in which even a zero may have moved."""
+        arithmetic, batch = ARITHMETIC.get(), x.near.shape[:-1]
+        sizes = np.abs(x.near).reshape(batch + x.shape)
+        own = np.minimum(sizes.max(-1, keepdims=True), sizes.max(-2, keepdims=True))
+        own = own.reshape(x.near.shape) * arithmetic.unit
+        blurs = (reach(x.error) + SAFETY * own).reshape(sizes.shape)
+        shape, reason = self.shape(x.shape), x.reason
+        exact, matrices = np.full(batch + shape, NAN), x.exact.reshape(sizes.shape)
+        for at in np.ndindex(batch):
+            try:
+                if not np.isfinite(sizes[at]).all():
+                    raise factorizations.Undefined("a matrix overflows")
+                exact[(*at, ...)] = self.exact(matrices[at], blurs[at])
+            except factorizations.Undefined as fault:
+                reason = reason or str(fault)
+                rounded.question(matrices[at])
+        exact = exact.reshape(*batch, -1)
+        near = exact.astype(float)
+        error = arithmetic.noise(near * arithmetic.unit)
+        result = Rounded(shape, exact, near, error, None, reason)
+        # The rule carries the matrix's error to the result, as it would a tangent.
+        moved = rounded.constant(np.zeros(x.near.shape), x.shape)
+        moved.error = x.error + arithmetic.noise(own)
+        carried = self.rule(Array(x), Array(result))(Array(moved))
+        return rounded.flushable(replace(result, error=error + carried.base.error))
 
 
-def inner(left: Sequence[Real], right: Sequence[Real]) -> Real:
-    return total([a * b for a, b in zip(left, right, strict=True)])
+def normwise(x: Array) -> Array:
+    """A factorisation mixes all its elements, so each gets the rounding of the largest.
 
-
-def matmul(a: Array, b: Array) -> Array:
-    rows, columns = a.reshape(-1, a.shape[-1]).tolist(), b.reshape(len(b), -1).T.tolist()
-    products = [inner(row, column) for row in rows for column in columns]
-    return np.array(products, object).reshape(a.shape[:-1] + b.shape[1:])
-
-
-def blurred(matrix: Array) -> Rows:
-    """A factorisation answers for a nearby matrix, in which even a zero may have moved."""
-    rows: Rows = matrix.tolist()
-    if first_undefined(matrix.flat):
-        return rows
-    sizes = [[abs(x.ball.mid()) for x in row] for row in rows]
-    across, down = [max(row) for row in sizes], [max(c) for c in zip(*sizes, strict=True)]
-    epsilon = ARITHMETIC.get().epsilon
-    return [
-        [x + Ball(arb(0, min(across[i], down[j]) * epsilon)) for j, x in enumerate(row)]
-        for i, row in enumerate(rows)
-    ]
-
-
-def normwise(result: Array) -> Array:
-    """A factorisation's rule mixes all its elements, so each gets the rounding of the others.
-
-    That holds even for a derivative that is zero by the structure of the problem.
+    That holds for derivatives too, even one that is zero by the structure of the problem.
     """
-    rounding = Ball(arb(0, ARITHMETIC.get().epsilon))
-    noise = total([rounding * x for x in result.flat])
-    return np.array([x if x is ZERO else x + noise for x in result.flat]).reshape(result.shape)
+
+    def compute(base: Rounded) -> Rounded:
+        arithmetic = ARITHMETIC.get()
+        largest = np.fmax.reduce(np.abs(base.near), -1, keepdims=True)
+        error = base.error + arithmetic.noise(largest.repeat(x.size, -1) * arithmetic.unit)
+        present = base.mask().any(-1, keepdims=True).repeat(x.size, -1)
+        return replace(base, error=error, present=present)
+
+    return linear(compute, x, normwise)
 
 
-def _without(row: list[Real], pivot_row: list[Real], column: int) -> list[Real]:
-    factor = row[column] / pivot_row[column]
-    return [
-        x - factor * p for j, (x, p) in enumerate(zip(row, pivot_row, strict=True)) if j != column
-    ]
+def _lower(matrix: Array, offset: int = 0) -> Array:
+    return only(matrix, np.tri(*matrix.shape, offset, bool).ravel())  # type: ignore[call-overload]
+
+
+def _upper(matrix: Array, offset: int = 0) -> Array:
+    return only(matrix, ~np.tri(*matrix.shape, offset - 1, bool).ravel())  # type: ignore[call-overload]
+
+
+def _mirrored(matrix: Array) -> Array:
+    """The symmetric matrix with this lower triangle."""
+    return matrix.arranged(lambda places: np.maximum(places, places.T))
+
+
+def diag(x: Array, offset: int = 0) -> Array:
+    # Places count from 1 here, so that the zeros which NumPy fills in become absent.
+    return x.arranged(lambda places: np.diag(places - ABSENT, offset) + ABSENT)
+
+
+inverse = MatrixFunction(factorizations.inverse, lambda _, y: lambda t: -(y @ t @ y))
 
 
 def solve(matrix: Array, right: Array) -> Array:
-    sides = right.reshape(len(right), -1).tolist()
-    rows = [row + side for row, side in zip(blurred(matrix), sides, strict=True)]
-    pivots = []
-    while rows:
-        pivot = rows.pop(max(range(len(rows)), key=lambda i: abs(rows[i][0].ball.mid())))
-        if not pivot[0].ball != 0:  # noqa: SIM202 (between balls, != means "certainly differs")
-            fault = first_undefined(pivot) or Undefined("a matrix is singular, or nearly so")
-            return np.full(right.shape, fault, object)
-        rows = [_without(row, pivot, 0) for row in rows]
-        pivots.append(pivot)
-    solution: Rows = []
-    for pivot in reversed(pivots):
-        known, rest = pivot[1 : 1 + len(solution)], pivot[1 + len(solution) :]
-        columns = ([row[j] for row in solution] for j in range(len(rest)))
-        line = [(r - inner(known, c)) / pivot[0] for r, c in zip(rest, columns, strict=True)]
-        solution.insert(0, line)
-    return np.array(solution, object).reshape(right.shape)
-
-
-def diagonal(vector: Array, offset: int = 0) -> Array:
-    size = len(vector) + abs(offset)
-    matrix = np.full((size, size), ZERO, object)
-    matrix[np.eye(size, k=offset, dtype=bool)] = vector
-    return matrix
-
-
-def identity(size: int) -> Array:
-    return diagonal(np.full(size, ONE, object))
-
-
-def inverse(matrix: Array) -> Array:
-    return solve(matrix, identity(len(matrix)))
+    return inverse(matrix) @ right
 
 
 def tridiagonal_solve(lower: Array, middle: Array, upper: Array, right: Array) -> Array:
-    return solve(diagonal(lower[1:], -1) + diagonal(middle) + diagonal(upper[:-1], 1), right)
+    if middle.size == 1:
+        return solve(diag(middle), right)
+    return solve(diag(lower[1:], -1) + diag(middle) + diag(upper[:-1], 1), right)
 
 
-def determinant(matrix: Array) -> Real:
-    return first_undefined(matrix.flat) or _determinant(blurred(matrix))
+def _determinant_rule(matrix: Array, value: Array) -> Rule:
+    cofactors = inverse(matrix).T * value
+    return lambda t: total(join([cofactors * t]))
 
 
-def _determinant(rows: Rows) -> Real:
-    """It is a polynomial, and so is smooth at a singular matrix too, where there is no pivot."""
-    size = len(rows)
-    if size == 1:
-        return rows[0][0]
-    i, j = max(np.ndindex(size, size), key=lambda at: abs(rows[at[0]][at[1]].ball.mid()))
-    pivot = rows[i][j]
-    if size > 2 and abs(pivot.ball.mid()) > 100 * pivot.ball.rad():
-        rest = _determinant([_without(row, rows[i], j) for row in rows[:i] + rows[i + 1 :]])
-        return -pivot * rest if (i + j) % 2 else pivot * rest
-    if size > _MOST_COFACTORS:
-        return Undefined(f"a determinant is short of full rank by more than {_MOST_COFACTORS}")
-    minors = [_determinant([row[:j] + row[j + 1 :] for row in rows[1:]]) for j in range(size)]
-    return inner([-x if j % 2 else x for j, x in enumerate(rows[0])], minors)
+_regular_determinant = MatrixFunction(factorizations.determinant, _determinant_rule, lambda _: ())
+
+
+def determinant(matrix: Array) -> Array:
+    """It is a polynomial, and so is smooth at a singular matrix too, where there is no inverse."""
+    sizes = np.abs(matrix.base.near).reshape(-1, *matrix.shape)
+    if not np.isfinite(sizes).all():
+        return _regular_determinant(matrix)
+    conditions = np.linalg.cond(matrix.base.near.reshape(sizes.shape), 1)
+    if conditions.max() ** 2 * ARITHMETIC.get().unit < 1:
+        return _regular_determinant(matrix)
+    return _by_elimination(normwise(matrix))
+
+
+def _by_elimination(matrix: Array) -> Array:
+    """With complete pivoting, for as long as there is a pivot that rounding cannot make zero."""
+    size, sizes = matrix.shape[0], np.abs(matrix.base.near)
+    if size <= 2 or not (sizes.max(-1) > 10 * reach(matrix.base.error).max(-1)).all():
+        return _without_division(matrix)
+    row, column = np.divmod(sizes.argmax(-1, keepdims=True), size)
+    rows, columns = ((np.arange(size) + first) % size for first in (row, column))
+    index = (rows[..., :, None] * size + columns[..., None, :]).reshape(sizes.shape)
+    rolled = take(matrix, index, matrix.shape)
+    sign = Array(rounded.constant((-1.0) ** ((row + column) * (size - 1)), ()))
+    pivot = rolled[0, 0]
+    rest = rolled[1:, 1:] - rolled[1:, :1] * reciprocal(pivot) * rolled[:1, 1:]
+    return sign * pivot * _by_elimination(rest)
+
+
+def _without_division(matrix: Array) -> Array:
+    """By R. S. Bird's algorithm."""
+    size, power = matrix.shape[0], matrix
+    for _ in range(size - 1):
+        later = total(_upper(diag(power)[np.tile(np.arange(size), (size, 1))], 1))
+        power = (diag(later) - _upper(power, 1)) @ matrix
+    return power[0, 0]
+
+
+def _cholesky_rule(_: Array, lower: Array) -> Rule:
+    undo, size = inverse(lower), lower.shape[0]
+    halved = constant(1 - np.eye(size) / 2)
+    return lambda t: lower @ _lower(undo @ t @ undo.T * halved)
 
 
 def cholesky(matrix: Array) -> Array:
     """Reads only the lower triangle, as NumPy does."""
-    size = len(matrix)
-    rows: Rows = [[ZERO for _ in range(size)] for _ in range(size)]
-    for i in range(size):
-        for j in range(i + 1):
-            rest = matrix[i, j] - inner(rows[i][:j], rows[j][:j])
-            if i == j and not rest.ball > 0:
-                return np.full(matrix.shape, Undefined("a matrix is not positive definite"), object)
-            rows[i][j] = smooth.sqrt(rest) if i == j else rest / rows[j][j]
-    return normwise(np.array(rows, object))
+    factor = MatrixFunction(factorizations.cholesky, _cholesky_rule)
+    return _lower(normwise(factor(_mirrored(matrix))))
+
+
+def _qr_rule(matrix: Array, upper: Array) -> Rule:
+    undo = inverse(upper)
+    rotation = (matrix @ undo).T
+
+    def rule(tangent: Array) -> Array:
+        turned = rotation @ tangent @ undo
+        return (_upper(turned) + _lower(turned, -1).T) @ upper
+
+    return rule
 
 
 def qr_r(matrix: Array) -> Array:
-    """By Householder reflections, with LAPACK's signs."""
+    factor = MatrixFunction(factorizations.qr_r, _qr_rule, lambda shape: (shape[1], shape[1]))
     height, width = matrix.shape
-    work = np.array(blurred(matrix), object)
-    for k in range(min(height - 1, width)):
-        column = work[k:, k].tolist()
-        # LAPACK skips the reflection, and so the change of sign, when the rest is already zero.
-        if not (column[0].ball != 0 and any(x.ball != 0 for x in column[1:])):
-            return np.full((min(height, width), width), Undefined("a sign in R jumps here"), object)
-        length = smooth.root_of_squares(column)
-        length = length if column[0].ball > 0 else -length
-        normal = [column[0] + length, *column[1:]]
-        for j in range(k + 1, width):
-            share = inner(normal, work[k:, j].tolist()) / (length * normal[0])
-            work[k:, j] = [x - share * n for x, n in zip(work[k:, j], normal, strict=True)]
-        work[k:, k] = [-length] + [ZERO] * (height - k - 1)
-    return normwise(work[: min(height, width)])
+    if height >= width:
+        return _upper(normwise(factor(matrix)))
+    square = matrix[:, :height]
+    upper = factor(square)
+    rest = (square @ inverse(upper)).T @ matrix[:, height:]
+    return _upper(normwise(assembled([upper, rest], np.hstack)))
+
+
+def _untied(values: Array) -> Array:
+    """Eigenvalues, with no derivative where two are equal."""
+    spoiled = values
+    for _, tied in kinks.adjacent_ties(values):
+        spoiled += kinks.spoiler(values, tied, "eigenvalues tie")
+    return spoiled
+
+
+def _eigensystem_rule(_: Array, system: Array) -> Rule:
+    values, vectors = _untied(system[0]), system[1:]
+    gaps = values[None, :] - values[:, None]
+    ones = constant(np.ones(gaps.shape))
+    apart = (np.abs(gaps.base.near) > reach(gaps.base.error)) & (gaps.base.exact != rounded.ZERO)
+    factors = only(reciprocal(choose(apart, gaps, ones)), apart)
+
+    def rule(tangent: Array) -> Array:
+        turned = vectors.T @ tangent @ vectors
+        return assembled([diag(turned), vectors @ (factors * turned)], np.vstack)
+
+    return rule
+
+
+_eigensystem = MatrixFunction(
+    factorizations.eigensystem, _eigensystem_rule, lambda shape: (shape[0] + 1, shape[0])
+)
+
+
+def eigenvalues(matrix: Array) -> Array:
+    """Of the symmetric matrix with this lower triangle, rising."""
+    return _untied(normwise(_eigensystem(_mirrored(matrix))[0]))
+
+
+def singular_values(matrix: Array) -> Array:
+    tall = matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T
+    height, width = tall.shape
+    if height > 2 * width + 20:
+        return sqrt(eigenvalues(tall.T @ tall)[::-1])
+    # They are the largest eigenvalues of [[0, A'], [A, 0]], which unlike A'A loses no small one.
+    padding = (width, 0), (0, height)
+    padded = tall.arranged(lambda places: np.pad(places, padding, constant_values=ABSENT))
+    return eigenvalues(padded)[::-1][:width]
+
+
+def _square_root_rule(_: Array, root: Array) -> Rule:
+    """The tangent X of the root R solves RX + XR = T."""
+    identity = np.eye(root.shape[0], dtype=int)
+    left = root.arranged(lambda places: np.kron(places - ABSENT, identity) + ABSENT)
+    right = root.arranged(lambda places: np.kron(identity, places.T - ABSENT) + ABSENT)
+    undo = inverse(left + right)
+    return lambda t: (undo @ join([t])).reshape(root.shape)
+
+
+def square_root(matrix: Array) -> Array:
+    return normwise(MatrixFunction(factorizations.square_root, _square_root_rule)(matrix))

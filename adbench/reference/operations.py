@@ -1,136 +1,138 @@
 """How the reference evaluates each operation of the language."""
 
+import math
 import operator as op
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
-from itertools import accumulate
+from functools import partial
 from typing import Any
 
 import numpy as np
-from flint import arb
 
 from adbench.language import shapes
 from adbench.language.program import Node
-from adbench.reference import kinks, linear, smooth, spectral
-from adbench.reference.linear import Array
-from adbench.reference.numbers import ONE, ZERO, Ball, total
+from adbench.reference import formulas, kinks, linear
+from adbench.reference.arithmetic import Grid
+from adbench.reference.arrays import Array, assembled, constant, detached, total
+from adbench.reference.functions import FUNCTIONS, power, sqrt
 
-Evaluator = Callable[[Sequence[Array], Node], Any]
-
-
-def _each(function: Callable[..., Any]) -> Evaluator:
-    return lambda arrays, _: np.frompyfunc(function, len(arrays), 1)(*arrays)
+# Takes the operands, which are arrays or conditions, and the node.
+Evaluator = Callable[[Sequence[Any], Node], Any]
 
 
-def _whole(function: Callable[..., Any]) -> Evaluator:
-    return lambda arrays, _: function(*arrays)
+def _of_operands(function: Callable[..., Any]) -> Evaluator:
+    return lambda operands, _: function(*operands)
 
 
-def _lanes(array: Array, axes: Sequence[int]) -> list[list[Any]]:
-    """The groups of elements that a reduction over `axes` combines, in the result's order."""
-    moved = np.moveaxis(array, axes, range(array.ndim - len(axes), array.ndim))
-    found: list[list[Any]] = moved.reshape(
-        -1, int(np.prod([array.shape[a] for a in axes]))
-    ).tolist()
-    return found
+def _reduction(function: Callable[..., Array]) -> Evaluator:
+    """`function` combines along the last axis. It also gets the `ddof`, if there is one."""
 
-
-def _reduction(function: Callable[..., Any]) -> Evaluator:
-    """`function` gets one group of each operand, and then the `ddof` if there is one."""
-
-    def evaluate(arrays: Sequence[Array], node: Node) -> Array:
+    def evaluate(operands: Sequence[Array], node: Node) -> Array:
+        axes, given = sorted(node.options["axis"]), operands[0].shape
+        order = [axis for axis in range(len(given)) if axis not in axes] + axes
+        lanes = (node.size, math.prod(given) // node.size)
         ddof = [node.options["ddof"]] if "ddof" in node.options else []
-        runs = zip(*(_lanes(array, node.options["axis"]) for array in arrays), strict=True)
-        return np.array([function(*run, *ddof) for run in runs], object).reshape(node.shape)
+        return function(*(_permuted(x, order).reshape(lanes) for x in operands), *ddof).reshape(
+            node.shape
+        )
 
     return evaluate
 
 
-def _along_axis(function: Callable[..., Any]) -> Evaluator:
-    def evaluate(arrays: Sequence[Array], node: Node) -> Array:
-        moved = np.moveaxis(arrays[0].reshape(node.shape), node.options["axis"], -1)
-        runs = [list(function(run)) for run in _lanes(moved, [node.rank - 1])]
-        return np.moveaxis(np.array(runs, object).reshape(moved.shape), -1, node.options["axis"])
+def _along_axis(function: Callable[[Array], Array]) -> Evaluator:
+    """`function` works along the last axis."""
+
+    def evaluate(operands: Sequence[Array], node: Node) -> Array:
+        order, axis = list(range(node.rank)), node.options["axis"]
+        order[axis], order[-1] = order[-1], order[axis]
+        return _permuted(function(_permuted(operands[0].reshape(node.shape), order)), order)
 
     return evaluate
 
 
-def _update(combine: Callable[[Any, Any], Any]) -> Evaluator:
-    def evaluate(arrays: Sequence[Array], node: Node) -> Array:
-        result, where = arrays[0].copy(), shapes.slices(node.options["index"])
-        result[where] = np.frompyfunc(combine, 2, 1)(result[where], arrays[1])
+def _permuted(x: Array, axes: Sequence[int]) -> Array:
+    return x if list(axes) == sorted(axes) else x.arranged(lambda places: places.transpose(axes))
+
+
+def _set(array: Array, new: Array, node: Node) -> Array:
+    def move(places: list[Grid]) -> Grid:
+        result = np.array(places[0])
+        result[shapes.slices(node.options["index"])] = places[1]
         return result
 
-    return evaluate
+    return assembled([array, new], move)
 
 
-_SMOOTH = """exp expm1 log log1p sqrt sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh
-arccosh arctanh sinc arctan2 sigmoid softplus i0 digamma betainc"""
+def _index(array: Array, node: Node) -> Array:
+    return array[shapes.slices(node.options["index"])]
+
+
 _COMPARISONS = {"Lt": op.lt, "LtE": op.le, "Gt": op.gt, "GtE": op.ge, "Eq": op.eq, "NotEq": op.ne}
 
+_OF_OPERANDS: dict[str, Callable[..., Any]] = {
+    **FUNCTIONS,
+    "Add": op.add,
+    "Sub": op.sub,
+    "Mult": op.mul,
+    "Div": formulas.divide,
+    "Pow": power,
+    "USub": op.neg,
+    **{name: partial(kinks.compare, holds) for name, holds in _COMPARISONS.items()},
+    "BitAnd": kinks.both,
+    "BitOr": kinks.either,
+    "Invert": kinks.negate,
+    "square": lambda x: x * x,
+    "hypot": lambda a, b: formulas.norm(formulas.paired(a, b)),
+    "logaddexp": lambda a, b: formulas.logsumexp(formulas.paired(a, b)),
+    "abs": kinks.absolute,
+    "sign": kinks.sign,
+    "relu": lambda x: kinks.maximum(x, 0),
+    "maximum": kinks.maximum,
+    "minimum": kinks.minimum,
+    "clip": kinks.clip,
+    "where": kinks.where,
+    "stop_gradient": detached,
+    "diag": linear.diag,
+    "MatMult": op.matmul,
+    "dot": op.matmul,
+    "trace": lambda a: total(linear.diag(a)),
+    "det": linear.determinant,
+    "inv": linear.inverse,
+    "solve": linear.solve,
+    "cholesky": linear.cholesky,
+    "qr_r": linear.qr_r,
+    "eigvalsh": linear.eigenvalues,
+    "svdvals": linear.singular_values,
+    "sqrtm": linear.square_root,
+    "tridiagonal_solve": linear.tridiagonal_solve,
+}
+
 EVALUATORS: dict[str, Evaluator] = {
-    "Add": _each(op.add),
-    "Sub": _each(op.sub),
-    "Mult": _each(op.mul),
-    "Div": _each(op.truediv),
-    "Pow": _each(smooth.power),
-    "WholePow": lambda x, node: _each(partial(smooth.power, y=Ball(node.options["n"])))(x, node),
-    "USub": _each(op.neg),
-    **{name: _each(partial(kinks.compare, holds)) for name, holds in _COMPARISONS.items()},
-    "BitAnd": _each(kinks.both),
-    "BitOr": _each(kinks.either),
-    "Invert": _each(kinks.negate),
-    "Index": lambda x, node: x[0][shapes.slices(node.options["index"])],
-    "Set": _update(lambda _, new: new),
-    "AddAt": _update(op.add),
-    **{name: _each(getattr(smooth, name)) for name in _SMOOTH.split()},
-    "log2": _each(partial(smooth.logarithm, 2)),
-    "log10": _each(partial(smooth.logarithm, 10)),
-    "square": _each(lambda x: x * x),
-    "hypot": _each(lambda *x: smooth.root_of_squares(x)),
-    "logaddexp": _each(lambda *x: smooth.logsumexp(x)),
-    "ldexp": lambda x, node: x[0] * Ball(arb(2) ** node.options["n"]),
-    "abs": _each(kinks.absolute),
-    "sign": _each(kinks.sign),
-    "relu": _each(lambda x: kinks.maximum(x, ZERO)),
-    "maximum": _each(kinks.maximum),
-    "minimum": _each(kinks.minimum),
-    "clip": _each(kinks.clip),
-    "where": _each(kinks.where),
-    "stop_gradient": _each(kinks.constant),
+    **{name: _of_operands(function) for name, function in _OF_OPERANDS.items()},
+    "WholePow": lambda x, node: formulas.whole_power(x[0], node.options["n"]),
+    "ldexp": lambda x, node: formulas.ldexp(x[0], node.options["n"]),
+    "Index": lambda x, node: _index(x[0], node),
+    "Set": lambda x, node: _set(x[0], x[1], node),
+    "AddAt": lambda x, node: _set(x[0], _index(x[0], node) + x[1], node),
     "sum": _reduction(total),
-    "prod": _reduction(partial(reduce, op.mul)),
-    "mean": _reduction(linear.mean),
-    "var": _reduction(linear.variance),
-    "std": _reduction(lambda *x: smooth.sqrt(linear.variance(*x))),
-    "max": _reduction(partial(kinks.extreme, kinks.maximum)),
-    "min": _reduction(partial(kinks.extreme, kinks.minimum)),
-    "norm": _reduction(smooth.root_of_squares),
-    "logsumexp": _reduction(smooth.logsumexp),
-    "weighted_logsumexp": _reduction(smooth.logsumexp),
-    "cumsum": _along_axis(accumulate),
-    "cumprod": _along_axis(lambda run: accumulate(run, op.mul)),
+    "prod": _reduction(formulas.product),
+    "mean": _reduction(formulas.mean),
+    "var": _reduction(formulas.variance),
+    "std": _reduction(lambda *x: sqrt(formulas.variance(*x))),
+    "max": _reduction(partial(kinks.extreme, sign=1)),
+    "min": _reduction(partial(kinks.extreme, sign=-1)),
+    "norm": _reduction(formulas.norm),
+    "logsumexp": _reduction(formulas.logsumexp),
+    "weighted_logsumexp": _reduction(formulas.logsumexp),
+    "cumsum": _along_axis(partial(formulas.running, op.add)),
+    "cumprod": _along_axis(partial(formulas.running, op.mul)),
     "sort": _along_axis(kinks.sort),
-    "softmax": _along_axis(smooth.softmax),
-    "log_softmax": _along_axis(smooth.log_softmax),
-    "zeros": lambda _, node: np.full(node.shape, ZERO, object),
-    "ones": lambda _, node: np.full(node.shape, ONE, object),
-    "eye": lambda _, node: linear.identity(node.shape[0]),
-    "diag": _whole(lambda a: linear.diagonal(a) if a.ndim == 1 else a.diagonal()),
+    "softmax": _along_axis(formulas.softmax),
+    "log_softmax": _along_axis(formulas.log_softmax),
+    "zeros": lambda _, node: constant(np.zeros(node.shape)),
+    "ones": lambda _, node: constant(np.ones(node.shape)),
+    "eye": lambda _, node: constant(np.eye(node.shape[0])),
     "reshape": lambda x, node: x[0].reshape(node.shape),
-    "transpose": lambda x, node: x[0].transpose(node.options["axes"]),
-    "concatenate": lambda x, node: np.concatenate(x, node.options["axis"]),
-    "stack": lambda x, node: np.stack(x, node.options["axis"]),
-    "MatMult": _whole(linear.matmul),
-    "dot": _whole(linear.matmul),
-    "trace": _whole(lambda a: total(a.diagonal().tolist())),
-    "det": _whole(linear.determinant),
-    "inv": _whole(linear.inverse),
-    "solve": _whole(linear.solve),
-    "cholesky": _whole(linear.cholesky),
-    "qr_r": _whole(linear.qr_r),
-    "eigvalsh": _whole(spectral.eigenvalues),
-    "svdvals": _whole(spectral.singular_values),
-    "sqrtm": _whole(spectral.square_root),
-    "tridiagonal_solve": _whole(linear.tridiagonal_solve),
+    "transpose": lambda x, node: _permuted(x[0], node.options["axes"]),
+    "concatenate": lambda x, node: assembled(x, partial(np.concatenate, axis=node.options["axis"])),
+    "stack": lambda x, node: assembled(x, partial(np.stack, axis=node.options["axis"])),
 }

@@ -1,180 +1,176 @@
-"""Smooth functions, each in a form whose derivatives do not cancel."""
+"""Smooth functions that act element by element: their derivatives, and their rounding.
 
-from collections.abc import Sequence
+Each derivative is a formula that is evaluated exactly. It is therefore held to its own size,
+however a framework's rule for it might cancel.
+"""
 
-from flint import acb, arb
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from adbench.reference.numbers import (
-    ONE,
-    Ball,
-    Dual,
-    Real,
-    Smooth,
-    Undefined,
-    first_undefined,
-    total,
-)
+import numpy as np
+from flint import arb, arb_series, ctx
 
-_PI = arb.pi()
+from adbench.reference import rounded
+from adbench.reference.arithmetic import ARITHMETIC, SAFETY, Grid, reach
+from adbench.reference.arrays import Array, Arrays, aligned, apply, termwise
+from adbench.reference.rounded import NAN, Rounded
 
+# How many times it is differentiated by each argument.
+Orders = tuple[int, ...]
+Formula = Callable[..., Any]
 
-def _logistic(x: arb) -> arb:
-    return 1 / (1 + (-x).exp())
-
-
-def _logistic_slope(x: arb) -> arb:
-    return (x / 2).sech() ** 2 / 4
-
-
-def _sinc_series(x: arb, b: float) -> arb:
-    """sinc is 0F1(; 3/2; -(pi x)^2 / 4), which has no 0/0 at the origin."""
-    return (-((_PI * x) ** 2) / 4).hypgeom_0f1(arb(b))
+# Beyond this share of its change, a function's bend makes it too far from a straight line.
+_BENT = 0.1
 
 
-def _polygamma(x: arb, order: int) -> arb:
-    return acb(x).polygamma(acb(order)).real
+@dataclass(frozen=True)
+class Smooth:
+    name: str
+    # Takes the orders and then the arguments, and gives that partial derivative.
+    formula: Formula
+    # Whether frameworks take its derivative from its value, as 1 - tanh(x)**2.
+    cancels: bool = False
+    # A library function errs by several roundings, where arithmetic errs by one.
+    roundings: float = 3
+    # The work for one element.
+    cost: float = 10
+
+    def __call__(self, *arguments: Array | float) -> Array:
+        return self._derivative((0,) * len(arguments), aligned(*arguments), {})
+
+    def _derivative(self, orders: Orders, xs: Arrays, known: dict[Orders, Rounded]) -> Array:
+        def compute(*bases: Rounded) -> Rounded:
+            if orders not in known:
+                known[orders] = self._evaluate(orders, bases)
+            return known[orders]
+
+        def term(n: int, derivative: Array, primals: Arrays, _: Array) -> Array:
+            higher = (*orders[:n], orders[n] + 1, *orders[n + 1 :])
+            return derivative * self._derivative(higher, primals, known)
+
+        return apply(compute, xs, termwise(term), term)
+
+    def _evaluate(self, orders: Orders, xs: tuple[Rounded, ...]) -> Rounded:
+        arithmetic = ARITHMETIC.get()
+        formula = np.frompyfunc(partial(self.formula, orders), len(xs), 1)
+        arithmetic.spend(max(x.near.size for x in xs), self.cost * len(xs))
+        exact = formula(*[x.exact for x in xs])
+        near = exact.astype(float)
+        size = np.abs(near) * (self.roundings * arithmetic.unit)
+        if self.cancels and any(orders):
+            size += cancellation(near)
+        error = arithmetic.noise(size)
+        for n in range(len(xs)):
+            error += _carried(formula, xs, n, exact)
+        result = Rounded(xs[0].shape, exact, near, error)
+        lost = ~_is_finite(exact).astype(bool)
+        if not np.count_nonzero(lost):
+            return rounded.flushable(result)
+        arguments = [np.broadcast_to(x.exact, lost.shape)[lost] for x in xs]
+        rounded.question(np.array(arguments))
+        point = ", ".join(f"{float(x[0]):.6g}" for x in arguments)
+        reason = f"{self.name} is at a pole, or outside its domain, at {point}"
+        reason = next((x.reason for x in xs if x.reason), reason)
+        return rounded.flushable(rounded.undefined(result, lost, reason))
 
 
-exp = Smooth("exp", (arb.exp, arb.exp, arb.exp))
-expm1 = Smooth("expm1", (arb.expm1, arb.exp, arb.exp))
-log = Smooth("log", (arb.log, lambda x: 1 / x, lambda x: -1 / x**2))
-log1p = Smooth("log1p", (arb.log1p, lambda x: 1 / (1 + x), lambda x: -1 / (1 + x) ** 2))
-sqrt = Smooth("sqrt", (arb.sqrt, lambda x: x.rsqrt() / 2, lambda x: -x.rsqrt() / (4 * x)))
-sin = Smooth("sin", (arb.sin, arb.cos, lambda x: -x.sin()))
-cos = Smooth("cos", (arb.cos, lambda x: -x.sin(), lambda x: -x.cos()))
-tan = Smooth(
-    "tan",
-    (arb.tan, lambda x: x.sec() ** 2, lambda x: 2 * x.tan() * x.sec() ** 2),
-    lambda x: x.cos() != 0,
-)
-sinh = Smooth("sinh", (arb.sinh, arb.cosh, arb.sinh))
-cosh = Smooth("cosh", (arb.cosh, arb.sinh, arb.cosh))
-tanh = Smooth("tanh", (arb.tanh, lambda x: x.sech() ** 2, lambda x: -2 * x.tanh() * x.sech() ** 2))
-arcsin = Smooth(
-    "arcsin", (arb.asin, lambda x: (1 - x * x).rsqrt(), lambda x: x * (1 - x * x).rsqrt() ** 3)
-)
-arccos = Smooth(
-    "arccos", (arb.acos, lambda x: -(1 - x * x).rsqrt(), lambda x: -x * (1 - x * x).rsqrt() ** 3)
-)
-arctan = Smooth(
-    "arctan", (arb.atan, lambda x: 1 / (1 + x * x), lambda x: -2 * x / (1 + x * x) ** 2)
-)
-arcsinh = Smooth(
-    "arcsinh", (arb.asinh, lambda x: (x * x + 1).rsqrt(), lambda x: -x * (x * x + 1).rsqrt() ** 3)
-)
-arccosh = Smooth(
-    "arccosh", (arb.acosh, lambda x: (x * x - 1).rsqrt(), lambda x: -x * (x * x - 1).rsqrt() ** 3)
-)
-arctanh = Smooth(
-    "arctanh", (arb.atanh, lambda x: 1 / (1 - x * x), lambda x: 2 * x / (1 - x * x) ** 2)
-)
-sigmoid = Smooth(
-    "sigmoid", (_logistic, _logistic_slope, lambda x: -_logistic_slope(x) * (x / 2).tanh())
-)
-softplus = Smooth("softplus", (lambda x: x.exp().log1p(), _logistic, _logistic_slope))
-sinc = Smooth(
-    "sinc",
-    (
-        lambda x: _sinc_series(x, 1.5),
-        lambda x: -(_PI**2) * x / 3 * _sinc_series(x, 2.5),
-        lambda x: _PI**2 / 3 * (_PI**2 * x * x / 5 * _sinc_series(x, 3.5) - _sinc_series(x, 2.5)),
-    ),
-)
-i0 = Smooth(
-    "i0",
-    (
-        lambda x: x.bessel_i(0),
-        lambda x: x.bessel_i(1),
-        lambda x: (x.bessel_i(0) + x.bessel_i(2)) / 2,
-    ),
-)
-digamma = Smooth(
-    "digamma",
-    (arb.digamma, lambda x: _polygamma(x, 1), lambda x: _polygamma(x, 2)),
-    lambda x: x > 0 or not x.contains_integer(),
-)
-_lgamma = Smooth("lgamma", (arb.lgamma, *digamma.derivatives[:2]))
+_is_finite = np.frompyfunc(arb.is_finite, 1, 1)
+_widened = np.frompyfunc(lambda x, radius: x + arb(0, radius), 2, 1)
+_radius = np.frompyfunc(lambda x: float(x.rad()) if x.is_finite() else math.inf, 1, 1)
 
 
-def logarithm(base: int, x: Real) -> Real:
-    return log(x) * Ball(1 / arb(base).log())
+def cancellation(slopes: Grid) -> Grid:
+    """The error of a rule that subtracts from 1, until it has lost half of its digits."""
+    unit = ARITHMETIC.get().unit
+    return np.minimum(4 * unit, np.abs(slopes) * (math.sqrt(unit) / SAFETY))
 
 
-def power(x: Real, y: Real) -> Real:
-    if type(y) is Dual or not y.ball.is_exact():
-        return exp(y * log(x))
-    if y.ball.is_integer() and abs(y.ball) < 2**31:
-        return _whole_power(x, int(float(y.ball)))
-    c = y.ball
-    formulas = (lambda t: t**c, lambda t: c * t ** (c - 1), lambda t: c * (c - 1) * t ** (c - 2))
-    return Smooth("a power", formulas)(x)
+def _carried(formula: Formula, xs: tuple[Rounded, ...], n: int, exact: Grid) -> Grid:
+    """What the error of argument `n` does to the result, seen from both ends of its reach."""
+    arithmetic, x = ARITHMETIC.get(), xs[n]
+    before, after = [other.exact for other in xs[:n]], [other.exact for other in xs[n + 1 :]]
+    # A backward-stable routine answers for an argument that is one rounding away.
+    own, inherited = np.abs(x.near) * arithmetic.unit, reach(x.error)
+    step = inherited + own
+    up = (formula(*before, x.exact + step, *after) - exact).astype(float)
+    down = (formula(*before, x.exact - step, *after) - exact).astype(float)
+    change, bend = (up - down) / 2, np.abs(up + down) / 2
+    moved = (x.error + arithmetic.noise(own)) / np.maximum(step, math.ulp(0))
+    curved = ~(bend <= _BENT * np.abs(change)) | (step > 0.5)
+    if np.count_nonzero(curved):
+        # There may be a pole or a whole period between the ends, which a ball cannot miss.
+        def picked(grid: Grid) -> Grid:
+            return np.broadcast_to(grid, curved.shape)[curved]
+
+        ball = _widened(picked(x.exact), np.nan_to_num(picked(step), nan=math.inf, posinf=math.inf))
+        spread = _radius(formula(*map(picked, before), ball, *map(picked, after))).astype(float)
+        bend[curved] = np.maximum(bend[curved], spread - np.abs(change[curved]))
+        # An exact argument at the very edge of the domain, as in arccos(1), stays where it is.
+        edge = (inherited == 0) & ~np.isfinite(bend)
+        change[edge] = bend[edge] = 0
+    return change * moved + arithmetic.noise(bend / SAFETY)
 
 
-def _whole_power(x: Real, n: int) -> Real:
-    if n <= 0:
-        return _whole_power(ONE / x, -n) if n else ONE
-    half = _whole_power(x, n // 2)
-    return half * half * x if n % 2 else half * half
+def of_one(name: str, value: Formula, slope: Formula, *, cancels: bool = False) -> Smooth:
+    """`slope` must also work on a power series, which gives all the higher derivatives."""
+
+    def formula(orders: Orders, x: arb) -> Any:
+        (order,) = orders
+        return value(x) if order == 0 else slope(x) if order == 1 else nth(slope, x, order - 1)
+
+    return Smooth(name, formula, cancels)
 
 
-def root_of_squares(terms: Sequence[Real]) -> Real:
-    # Scaled by a power of two, so that the squares do not underflow where the root would not.
-    largest = max((abs(term.ball.mid()) for term in terms), default=arb(0))
-    scale = arb(2) ** (largest.log() / arb(2).log()).mid().floor() if largest > 0 else arb(1)
-    scaled = [term * Ball(1 / scale) for term in terms]
-    return sqrt(total([term * term for term in scaled])) * Ball(scale)
+def nth(formula: Formula, x: arb, order: int) -> Any:
+    """A derivative of a formula that works on power series."""
+    try:
+        return formula(arb_series([x, 1], prec=order + 1))[order] * math.factorial(order)
+    except (ValueError, ZeroDivisionError):
+        return NAN
 
 
-def arctan2(y: Real, x: Real) -> Real:
-    if undefined := first_undefined((y, x)):
-        return undefined
-    half_turn = Ball(_PI if y.ball.mid() >= 0 else -_PI)
-    if abs(y.ball.mid()) > abs(x.ball.mid()):
-        return half_turn * Ball(0.5) - arctan(x / y)
-    if x.ball > 0:
-        return arctan(y / x)
-    return half_turn + arctan(y / x) if y.ball != 0 else Undefined("arctan2 is on its branch cut")
+def from_derivatives(derivative: Callable[[arb, int], Any], x: Any) -> Any:
+    """A function of a ball or of a power series, given each of its derivatives at a ball."""
+    if isinstance(x, arb):
+        return derivative(x, 0)
+    result, shift = arb_series([], prec=x.prec), arb_series([0, *x.coeffs()[1:]], prec=x.prec)
+    for n in reversed(range(x.prec)):
+        result = result * shift + derivative(x[0], n) / math.factorial(n)
+    return result
 
 
-def betainc(a: Real, b: Real, x: Real) -> Real:
-    """By its hypergeometric series, on whichever side of the mean that converges quickly."""
-    if not (a.ball > 0 and b.ball > 0 and 0 < x.ball < 1):
-        return Undefined("betainc is at the edge of its domain, or outside it")
-    if x.ball > (a.ball + 1) / (a.ball + b.ball + 2):
-        return ONE - _beta_series(b, a, ONE - x)
-    return _beta_series(a, b, x)
+def by_differences(name: str, value: Formula) -> Smooth:
+    """For a function with no formula for its derivatives. The extra precision makes them exact."""
 
+    def difference(orders: Orders, xs: list[arb], steps: list[arb]) -> Any:
+        n = next((n for n, order in enumerate(orders) if order), None)
+        if n is None:
+            return value(*xs)
+        lower = (*orders[:n], orders[n] - 1, *orders[n + 1 :])
+        up, down = ([*xs[:n], xs[n] + sign * steps[n], *xs[n + 1 :]] for sign in (1, -1))
+        return (difference(lower, up, steps) - difference(lower, down, steps)) / (2 * steps[n])
 
-def _beta_series(a: Real, b: Real, x: Real) -> Real:
-    terms: list[Real] = [ONE]
-    while terms[-1].ball.mid() > 2.0**-100:
-        n = Ball(len(terms))
-        terms.append(terms[-1] * x * (a + b + n - ONE) / (a + n))
-    scale = a * log(x) + b * log1p(-x) + _lgamma(a + b) - _lgamma(a + ONE) - _lgamma(b)
-    return exp(scale) * total(terms)
+    def formula(orders: Orders, *xs: arb) -> Any:
+        whole, bits = value(*xs), ctx.prec
+        if not any(orders) or not whole.is_finite():
+            return whole
+        scales = [abs(x.mid()) if x != 0 else arb(1) for x in xs]
+        steps = [scale * arb(2) ** (-bits // 2 - 16) for scale in scales]
+        ctx.prec += (bits // 2 + 16) * sum(orders)
+        try:
+            found = difference(orders, [x.mid() for x in xs], steps)
+        finally:
+            ctx.prec = bits
+        # An estimate of what the arguments' radii and the length of the steps leave unknown.
+        return found * (
+            1
+            + sum(
+                arb(0, x.rad() / s + 2.0**-20 * arb(2) ** -bits) * 2**20
+                for x, s in zip(xs, scales, strict=True)
+            )
+        )
 
-
-def log_softmax(terms: Sequence[Real]) -> list[Real]:
-    """About the largest term, whose own share is then log1p of the others', with no 1 - p."""
-    top = max(range(len(terms)), key=lambda n: terms[n].ball.mid())
-    gaps = [Ball(0) if n == top else term - terms[top] for n, term in enumerate(terms)]
-    rest = log1p(total([exp(gap) for n, gap in enumerate(gaps) if n != top]))
-    return [gap - rest for gap in gaps]
-
-
-def softmax(terms: Sequence[Real]) -> list[Real]:
-    _, weights = _shifted_exponentials(terms)
-    scale = ONE / total(weights)
-    return [weight * scale for weight in weights]
-
-
-def logsumexp(terms: Sequence[Real], factors: Sequence[Real] | None = None) -> Real:
-    shift, weights = _shifted_exponentials(terms)
-    if factors is not None:
-        weights = [weight * factor for weight, factor in zip(weights, factors, strict=True)]
-    return log(total(weights)) + shift
-
-
-def _shifted_exponentials(terms: Sequence[Real]) -> tuple[Real, list[Real]]:
-    shift = first_undefined(terms) or Ball(max(term.ball.mid() for term in terms))
-    return shift, [exp(term - shift) for term in terms]
+    return Smooth(name, formula, cost=1000)

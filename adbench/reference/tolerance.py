@@ -12,3 +12,5 @@ Slack = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 class Tolerance(Table):
     rtol: Slack | None = None
     atol: Slack = 0.0
+    # Whether a written-once case accepts an error that is below rounding beside the whole result.
+    normwise: bool = False

@@ -1,20 +1,26 @@
 """A written-once variant: its plan, its right answers, and the judgement of what it gave."""
 
-from functools import cached_property
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from adbench.language.plan import make_plan
+from adbench.language.plan import Plan, make_plan
 from adbench.language.program import Refusal
 from adbench.language.schema import Computation
 from adbench.outcome import Finding, Outcome
 from adbench.reference import answer
 from adbench.reference.comparison import Value, position
+from adbench.reference.evaluation import Evaluation, evaluate
 from adbench.reference.tolerance import Tolerance
+
+Evaluator = Callable[[Plan], Evaluation]
 
 
 class WrittenOnce:
+    """Each answer is worked out once, by the evaluator of the first call that needs it."""
+
     def __init__(self, computation: Computation, tolerance: Tolerance, expected: object) -> None:
         """Raises `Refusal`, with the key at fault."""
         try:
@@ -25,51 +31,66 @@ class WrittenOnce:
             shape = answer.joined_shape(self.plan.parts)
             raise Refusal(f"expected: the result has shape {shape}; give it that shape")
         self._tolerance, self._expected = tolerance, expected
+        self._right: answer.Answer | str | None = None
+        self._plain: Evaluation | None = None
 
     @property
     def checks_plain(self) -> bool:
         """Unless the plain value is itself what the case asks for."""
-        return any(layer.transform != "vmap" for layer in self.plan.layers)
+        return bool(self.plan.layers)
 
-    @cached_property
+    @property
     def right(self) -> answer.Answer | str:
         """The answer, or how the case's `expected` contradicts it."""
-        found = answer.answer(self.plan, self._tolerance)
-        if self._expected is None:
-            return found
-        return answer.with_expected(found, self._expected, self._tolerance, self.plan.dtype)
+        return self.right_by(evaluate)
 
-    @cached_property
-    def _plain_answer(self) -> answer.Answer:
-        # This looks for a slip in the lowering. A value that has only lost its tail, as when
-        # log(1 + 1e-18) comes out as 0, is no sign of one.
-        tail = 100 * float(np.finfo(self.plan.dtype).eps)
-        return answer.answer(self.plan.untransformed(), Tolerance(atol=tail))
+    def right_by(self, evaluator: Evaluator) -> answer.Answer | str:
+        if self._right is None:
+            found = answer.answer(self.plan, self._tolerance, evaluator(self.plan))
+            self._right = (
+                found
+                if self._expected is None
+                else answer.with_expected(found, self._expected, self._tolerance)
+            )
+        return self._right
 
-    def plain_fault(self, value: Value) -> Finding | None:
-        """A wrong plain value may be a fault in the lowering, so no derivative is then blamed."""
-        finding, _ = answer.hold_against(value, self._plain_answer)
+    def plain_fault(self, value: Value, evaluator: Evaluator = evaluate) -> Finding | None:
+        """A wrong plain value may be a slip in the lowering, and is then `broken`.
+
+        An overflow is no such slip, but happens inside one of the framework's functions.
+        """
+        plan = self.plan.untransformed()
+        self._plain = found = self._plain or evaluator(plan)
+        # A value that has only lost its tail, as when log(1 + 1e-18) comes out as 0, is no sign
+        # of a slip either.
+        tail = Tolerance(atol=100 * float(np.finfo(plan.dtype).eps))
+        finding, worst = answer.hold_against(value, answer.answer(plan, tail, found))
         if finding.outcome not in (Outcome.WRONG, Outcome.NONFINITE):
             return None
+        message = f"the plain value is off before any transform ({finding.message})"
+        if finding.outcome == Outcome.NONFINITE or (found.near_overflow and worst is not None):
+            return Finding(finding.outcome, message, finding.signature)
         return Finding(
             Outcome.BROKEN,
-            f"the plain value is off before any transform ({finding.message}), which may be "
-            "adbench's doing; to test that value itself, set transform = []",
+            f"{message}, which may be adbench's doing; to test that value itself, set "
+            "transform = []",
         )
 
-    def judge(self, value: Value) -> tuple[Finding, dict[str, Any]]:
-        if isinstance(self.right, str):
-            return Finding(Outcome.BROKEN, self.right), {}
-        finding, worst = answer.hold_against(value, self.right)
+    def judge(
+        self, value: Value, evaluator: Evaluator = evaluate
+    ) -> tuple[Finding, dict[str, Any]]:
+        """The finding, and the figures for the row's `extra`."""
+        right = self.right_by(evaluator)
+        if isinstance(right, str):
+            return Finding(Outcome.BROKEN, right), {}
+        finding, worst = answer.hold_against(value, right)
         if worst is None:
             return finding, {}
         # As text, since JSON has no NaN.
-        numbers = {
-            "value": value["data"],
-            "reference": self.right.values,
-            "tolerance": self.right.slack,
-        }
+        numbers = {"value": value["data"], "reference": right.values, "tolerance": right.slack}
         facts = {name: repr(values[worst]) for name, values in numbers.items()}
+        sharpness = right.sharpness
         return finding, {
-            "worst": {"offset": worst, "index": position(worst, self.right.shape), **facts}
+            "worst": {"offset": worst, "index": position(worst, right.shape), **facts},
+            "sharpness": float(f"{sharpness:.3g}") if math.isfinite(sharpness) else None,
         }

@@ -57,7 +57,7 @@ def outcome(computation, got):
         ("sin((x + 1e17) - 1e17)", 1.0, 1.0, "inconclusive"),
         ("x * (1e17 + x - 1e17)", 1.0, 1.0, "inconclusive"),
         ("1e30 * (1 - x / x)", 0.3, 2.8e14, "inconclusive"),
-        ("1e30 * (1 - x / x)", 0.3, 0.0, "pass"),
+        ("1e30 * (1 - x / x)", 0.3, 0.0, "inconclusive"),
     ],
 )
 def test_gradients(function, x, got, verdict):
@@ -149,7 +149,7 @@ def test_several_inputs_are_joined_in_the_order_of_wrt():
 
 
 def test_work_past_the_limit_is_inconclusive(monkeypatch):
-    monkeypatch.setattr(evaluation, "MAX_OPERATIONS", 10)
+    monkeypatch.setattr(evaluation, "MAX_WORK", 10)
     assert outcome(once("sum(sin(x))", [1.0] * 9), [0.0] * 9) == "inconclusive"
 
 

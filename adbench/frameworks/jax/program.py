@@ -5,6 +5,7 @@ from adbench.frameworks.lowering import Source, function_body, indented
 from adbench.frameworks.python.lowerings import module, numbers
 from adbench.language.plan import Floats, Layer, Plan
 from adbench.language.text import case_name, commas, tuple_of
+from adbench.language.unparse import plain_call
 
 _MIRROR = '''\
 def mirror_lower(matrix):
@@ -22,15 +23,18 @@ def to_jax(plan: Plan) -> Source:
         "\n".join([f"def f({commas(names)}):", *indented([*lines, f"return {result}"])]),
         "\n".join(f"{case_name(n)} = {_array(x, plan.dtype)}" for n, x in plan.inputs.items()),
     ]
-    for name, variant in ("plain", plan.untransformed()), ("run", plan):
-        # The other inputs stay arguments, so that a jit does not fold them in as constants.
-        function = "f"
-        setup: list[str] = []
-        for number, layer in enumerate(variant.layers, 1):
-            function = _transform(function, layer, number, names, wrt, plan.dtype, setup)
-        call = f"{function}({commas(names)})"
-        call = f"jax.tree_util.tree_leaves({call})" if len(variant.parts) > 1 else call
-        blocks.append("\n".join([f"def {name}():", *indented([*setup, f"return {call}"])]))
+    # The other inputs stay arguments, so that a jit does not fold them in as constants.
+    function = "f"
+    setup: list[str] = []
+    for number, layer in enumerate(plan.layers, 1):
+        function = _transform(function, layer, number, names, wrt, plan.dtype, setup)
+    call = f"{function}({commas(names)})"
+    call = f"jax.tree_util.tree_leaves({call})" if len(plan.parts) > 1 else call
+    for name, body in (
+        ("plain", [f"return {plain_call(plan)}"]),
+        ("run", [*setup, f"return {call}"]),
+    ):
+        blocks.append("\n".join([f"def {name}():", *indented(body)]))
     return module(blocks)
 
 
