@@ -217,18 +217,26 @@ def diff(
 @app.command()
 def bisect(
     case: OneCase,
-    package: Annotated[str, typer.Option(metavar="NAME", help="Whose releases to search.")],
-    first: Annotated[str, typer.Option("--from", metavar="VERSION")],
-    last: Annotated[str, typer.Option("--to", metavar="VERSION")],
+    package: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose releases to search.")
+    ] = None,
+    first: Annotated[str | None, typer.Option("--from", metavar="VERSION")] = None,
+    last: Annotated[str | None, typer.Option("--to", metavar="VERSION")] = None,
     results: ResultsToWrite = locations.DEFAULT_RESULTS,
     variant: OneVariant = "default",
     env: Annotated[
-        str | None, typer.Option(metavar="PINS", help="Other packages to hold still: jax==0.4.28.")
+        list[str] | None,
+        typer.Option(
+            metavar="SPEC",
+            help="With --from and --to, other packages to hold still: jax==0.4.28. "
+            "Without them, the environments to search, in order. Repeat for more.",
+        ),
     ] = None,
     timeout: Timeout = None,
     memory: Memory = None,
+    julia_bridge: JuliaBridge = Bridge.juliacall,
 ) -> None:
-    """Find the two neighbouring releases between which a case changes."""
+    """Find the two neighbouring releases, or environments, between which a case changes."""
     from adbench.engine.job import Options
     from adbench.triage import bisect as command
 
@@ -237,7 +245,8 @@ def bisect(
         variant_name=variant,
         package=package,
         ends=(first, last),
-        pins=env,
+        specs=env or [],
+        julia_bridge=julia_bridge.value,
         folder=results,
         options=Options(_seconds(timeout), _bytes(memory), opt_in=True),
     )

@@ -69,5 +69,13 @@ def run_installer(
     if done.returncode:
         if code := lack_of_room(done.stderr):
             raise OSError(code, os.strerror(code))
-        raise HarnessError("\n  ".join([failure, *done.stderr.strip().splitlines()[-10:]]))
+        raise HarnessError("\n  ".join([failure, *_cause(done.stderr)]))
     return done.stdout
+
+
+def _cause(log: str) -> list[str]:
+    """The lines that say why. Julia gives them before a stack trace, and Python after one."""
+    lines = log.strip().splitlines()
+    if error := re.search(r"(?ms)^ERROR: .*?(?=^Stacktrace:|\Z)", log):
+        return error[0].splitlines()[:20]
+    return lines[-1:] if "Traceback (most recent call last):" in lines else lines[-10:]

@@ -19,19 +19,27 @@ class Target:
 
 
 def parse_targets(texts: Sequence[str]) -> list[Target]:
+    return list(dict.fromkeys(map(_target, read_specs(texts))))
+
+
+def read_specs(texts: Sequence[str]) -> list[Spec]:
+    """The SPECs that these texts stand for, with the frameworks' named lists expanded."""
     everyone = frameworks().values()
     names = {name: specs for f in everyone for name, specs in f.named_environments.items()}
     example = " or ".join(f"{f.package}=={f.example}" for f in everyone if f.is_default)
-    return list(dict.fromkeys(map(_target, parse_specs(texts, names, example))))
+    return parse_specs(texts, names, example)
+
+
+def pinned_target(framework: Framework, pins: Sequence[Pin]) -> Target:
+    spec = Spec.of([_with_version(pin, framework) for pin in pins])
+    framework.check_pins(spec)
+    return Target(framework, spec)
 
 
 def _target(spec: Spec) -> Target:
     if spec.path:
         return Target(_framework_at(spec), replace(spec, framework=None))
-    framework = _framework_pinned(spec.pins)
-    spec = Spec.of([_with_version(pin, framework) for pin in spec.pins])
-    framework.check_pins(spec)
-    return Target(framework, spec)
+    return pinned_target(_framework_pinned(spec.pins), spec.pins)
 
 
 def _framework_at(spec: Spec) -> Framework:

@@ -1,10 +1,10 @@
-"""Run a case on the releases of a package, to find the one at which it changes."""
+"""Run a case in a row of environments, to find the one at which it changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
 
 from adbench import terminal
 from adbench.cases.discovery import find_variant
@@ -13,89 +13,95 @@ from adbench.engine.execution import execute
 from adbench.engine.job import Job, Options
 from adbench.engine.runner import new_run_id, open_folder
 from adbench.environments.platforms import require_unix
-from adbench.environments.spec import parse_pins
 from adbench.errors import HarnessError, UsageError
 from adbench.frameworks.interface import Preparation
-from adbench.frameworks.registry import frameworks, owner
-from adbench.frameworks.targets import parse_targets
 from adbench.judging.signature import pattern_for
 from adbench.outcome import UNDECIDED, Outcome
 from adbench.results import dataset
+from adbench.triage import candidates
 from adbench.triage.edge import Edge, Trial, find_edge
+from adbench.versions import version_order
 
 
 def bisect(
     argument: str,
     *,
     variant_name: str,
-    package: str,
-    ends: tuple[str, str],
-    pins: str | None,
+    package: str | None,
+    ends: tuple[str | None, str | None],
+    specs: Sequence[str],
     folder: Path,
     options: Options,
+    julia_bridge: str = "juliacall",
 ) -> None:
     require_unix()
-    out, package = terminal.console(), canonicalize_name(package.strip())
+    out, package = terminal.console(), package and canonicalize_name(package.strip())
     case, variant = find_variant(argument, variant_name)
-    try:
-        low, high = sorted(map(Version, ends))
-    except InvalidVersion as error:
-        raise UsageError(f"--from and --to are versions such as 0.4.28: {error}") from None
-    fixed = [target.spec for target in parse_targets([pins] if pins else [])]
-    if len(fixed) > 1 or any(spec.path or spec.pin(package) for spec in fixed):
-        raise UsageError(f"--env: give pins for packages other than {package}, as in NAME==VERSION")
-    named = [package, *(pin.name for spec in fixed for pin in spec.pins)]
-    framework = frameworks()[owner(named, frameworks()) or variant.frameworks[0]]
-    if framework.name not in variant.code:
-        raise UsageError(f"--package: {package} is for {framework.name}, and this case is not")
-    releases = {
-        str(release.version): release
-        for release in framework.releases(package)
-        if low <= release.version <= high
-        and (not release.version.is_prerelease or release.version in (low, high))
-    }
+    first, last = ends
+    if first is None and last is None:
+        searched = candidates.listed(package, specs, variant)
+    elif package and first is not None and last is not None:
+        searched = candidates.released(package, (first, last), specs, variant)
+    else:
+        raise UsageError("give all of --package, --from and --to, or else a list with --env")
     open_folder(folder, [case])
     run_id, say = new_run_id(), terminal.narrator()
+    versions: dict[str, str | None] = {}
 
-    def attempt(version: str) -> Trial | None:
+    def attempt(name: str) -> Trial | None:
+        shown = searched.prefix + name
         try:
-            if releases[version].yanked:
+            if (target := searched.targets[name]) is None:
                 raise HarnessError("it was yanked")
-            spec = parse_pins(",".join([f"{package}=={version}", *(s.label for s in fixed)]))
-            environment = framework.prepare(spec, Preparation(say))
+            environment = target.framework.prepare(target.spec, Preparation(say, julia_bridge))
             row = execute(Job(case, variant, environment, options), run_id)
         except HarnessError as error:
-            say(f"{package} {version}: stepped over: {terminal.one_line(str(error), 200)}")
+            say(f"{shown}: stepped over: {terminal.one_line(str(error), 300)}")
             return None
         dataset.append(folder, [row])
         if row["outcome"] in UNDECIDED:
-            say(f"{package} {version}: stepped over: {row['outcome']}: {row['message']}")
+            say(f"{shown}: stepped over: {row['outcome']}: {row['message']}")
             return None
-        trial = Trial(version, row["outcome"], row["signature"])
-        say(f"{package} {version}: {trial}")
+        versions[name] = environment.packages.get(searched.package)
+        trial = Trial(name, row["outcome"], row["signature"])
+        say(f"{shown}: {trial}")
         return trial
 
-    edge = find_edge(list(releases), attempt)
+    edge = find_edge(list(searched.targets), attempt)
     out.print()
-    say(f"It changes between {package} {edge.before.version} and {edge.after.version}.")
+    say(f"It changes between {searched.prefix}{edge.before.version} and {edge.after.version}.")
     for trial in edge.before, edge.after:
         terminal.paragraph(out, f"{trial.version}: {trial}", 2)
     if edge.stepped_over:
         say(f"Between them, and stepped over: {', '.join(edge.stepped_over)}.")
     out.print()
-    for block in known_blocks(edge, package, variant.name):
+    if (ranged := by_version(edge, versions)) is None:
+        say(f"The versions of {searched.package} do not tell these apart, so there is no range.")
+        return
+    for block in known_blocks(ranged, searched.package, variant.name):
         out.print(terminal.printable(block), soft_wrap=True)
+
+
+def by_version(edge: Edge, versions: Mapping[str, str | None]) -> Edge | None:
+    """The edge under its environments' versions, oldest first, if those are in order."""
+    trials = edge.first, edge.before, edge.after, edge.last
+    named = [replace(trial, version=versions[trial.version] or "") for trial in trials]
+    for row in named, named[::-1]:
+        first, before, after, last = (version_order(trial.version) for trial in row)
+        if all(trial.version for trial in row) and first <= before < after <= last:
+            return Edge(row[0], row[1], row[2], row[3], [])
+    return None
 
 
 def known_blocks(edge: Edge, package: str, variant: str) -> Iterator[str]:
     """TOML for each side that fails. Its range ends at releases that were seen to fail."""
-    for oldest, newest in (edge.first, edge.before), (edge.after, edge.last):
-        near = newest if newest is edge.before else oldest
+    sides = (edge.first, edge.before, edge.before), (edge.after, edge.last, edge.after)
+    for oldest, newest, near in sides:
         if near.outcome == Outcome.PASS:
             continue
         causes = {(t.outcome, pattern_for(t.signature or "")) for t in (oldest, newest)}
         span = f">={oldest.version},<={newest.version}"
-        span = span if len(causes) == 1 and oldest is not newest else f"=={near.version}"
+        span = span if len(causes) == 1 and oldest != newest else f"=={near.version}"
         pattern = pattern_for(near.signature or "")
         known = {"when": {package: span}, "outcome": near.outcome, "signature": pattern}
         yield known_text(known, variant)

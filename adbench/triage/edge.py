@@ -35,7 +35,7 @@ def find_edge(versions: Sequence[str], attempt: Callable[[str], Trial | None]) -
         while left:
             if trial := attempt(left.pop(end)):
                 return trial
-        raise HarnessError("fewer than two releases in this range give a result")
+        raise HarnessError("fewer than two of these environments give a result")
 
     before = first = from_end(0)
     after = last = from_end(-1)

@@ -74,5 +74,6 @@ function become_worker(folder::String)::Nothing
     ENV["PWD"], ENV["TMPDIR"] = pwd(), joinpath(folder, "tmp")
     Libc.srand()
     Random.seed!()
+    activate_copy()
     return nothing
 end

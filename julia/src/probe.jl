@@ -1,8 +1,11 @@
 # Describe the active project, and precompile `package`, unless that is empty.
 
+include("project.jl")
+
 function probe(package::String, output::String)::Int
+    project = PROJECT[]
+    Base.set_active_project(project)
     preload(package)
-    project = Base.active_project()
     manifest = Base.project_file_manifest_path(project)
     entries = manifest === nothing ? Dict() : get(TOML.parsefile(manifest), "deps", Dict())
     packages = Dict("julia" => string(VERSION))

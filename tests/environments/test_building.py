@@ -1,4 +1,3 @@
-import json
 import os
 import subprocess
 import sys
@@ -99,23 +98,6 @@ def test_a_killed_build_is_never_used(tmp_path):
     assert subprocess.run([sys.executable, "-c", killed]).returncode == -9
     folder = cache.build_once("test", str(tmp_path), lambda f: (f / "whole").touch(), os.path.isdir)
     assert [path.name for path in folder.parent.glob("build-*/*")] == ["whole"]
-
-
-@pytest.mark.parametrize("text", ["enzyme==0.13.1", "enzyme==0.13.1,julia==1.10"])
-def test_juliapkg_reads_what_it_is_handed_as_we_mean_it(project, text):
-    (target,) = parse_targets([text])
-    wanted = target.framework.requirements(target.spec)
-    project.write("pyjuliapkg/juliapkg.json", json.dumps(wanted))
-    check = """if True:
-        from juliapkg.deps import find_requirements
-        from semver import Version
-        julia, packages = find_requirements()
-        assert Version(1, 10, 4) in julia and Version(1, 11, 0) not in julia
-        print({package.name: package.version for package in packages})
-    """
-    variables = {**os.environ, "PYTHON_JULIAPKG_PROJECT": str(project.path)}
-    output = subprocess.check_output([sys.executable, "-c", check], env=variables, text=True)
-    assert "'Enzyme': '=0.13.1'" in output and "'PythonCall'" in output
 
 
 @pytest.mark.index

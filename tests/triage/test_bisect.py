@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adbench.errors import HarnessError
-from adbench.triage.bisect import known_blocks
+from adbench.triage.bisect import by_version, known_blocks
 from adbench.triage.edge import Trial, find_edge
 
 VERSIONS = [f"1.{n}" for n in range(40)]
@@ -44,6 +44,32 @@ def test_a_change_of_signature_is_an_edge_with_a_range_for_each_side():
 def test_no_edge(attempt):
     with pytest.raises(HarnessError, match=r"no edge|fewer than two"):
         find_edge(VERSIONS, attempt)
+
+
+@pytest.mark.parametrize(
+    ("versions", "span"),
+    [("1 2 3 4", ">=3,<=4"), ("4 3 2 1", ">=1,<=2"), ("1 1 1 1", None), ("1 3 2 4", None)],
+)
+def test_a_list_gets_a_range_only_if_its_versions_are_in_order(versions, span):
+    edge = find_edge("abcd", lambda name: Trial(name, "pass" if name < "c" else "error", None))
+    ranged = by_version(edge, dict(zip("abcd", versions.split(), strict=True)))
+    text = ranged and "".join(known_blocks(ranged, "jax", "default"))
+    assert (text and tomllib.loads(text)["known"][0]["when"]["jax"]) == span
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--package jax",
+        "--package jax --from 0.4.28",
+        "--env jax==0.4.28",
+        "--env jax==0.4.28 --env enzyme==0.13.1",
+        "--package jax --from 0.4.28 --to 0.4.30 --env ladder",
+    ],
+)
+def test_a_call_that_names_no_row_of_environments_is_refused(project, arguments):
+    project.write("s.py", "pass")
+    assert "--env" in project.adbench("bisect", "s.py", *arguments.split(), status=2).stderr
 
 
 @pytest.mark.index

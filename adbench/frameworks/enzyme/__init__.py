@@ -1,5 +1,6 @@
 """Enzyme.jl."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from adbench.frameworks.enzyme.signatures import RULES
@@ -12,6 +13,13 @@ if TYPE_CHECKING:
 
 # Julia raises these where NumPy gives NaN.
 _DOMAIN_ERRORS = {"DomainError", "SingularException", "PosDefException", "LAPACKException"}
+
+# Before 0.13, forward mode returned the plain value first, which would be taken for the derivative.
+_VERSION_CHECK = """\
+if pkgversion(Enzyme) < v"0.13-"
+    println("written-once cases need Enzyme 0.13 or later")
+    exit(77)
+end"""
 
 
 class Enzyme(JuliaFramework):
@@ -27,12 +35,21 @@ class Enzyme(JuliaFramework):
     }
     # Left open, juliapkg takes the newest Julia, which Enzyme often does not support yet.
     julia_version = "1.10"
+    dated = ("GPUCompiler", "LLVM", "EnzymeCore")
+    measured_with = {
+        "0.13.1": {"GPUCompiler": "0.27.7", "LLVM": "9.1.3", "EnzymeCore": "0.8.0"},
+        "0.13.46": {"GPUCompiler": "1.3.2", "LLVM": "9.1.3", "EnzymeCore": "0.8.9"},
+    }
     signature_rules = RULES
 
     def lower(self, plan: "Plan") -> Source:
         from adbench.frameworks.enzyme.program import to_enzyme
 
-        return to_enzyme(plan)
+        source = to_enzyme(plan)
+        if "Enzyme" not in source.packages:
+            return source
+        imports, _, rest = source.text.partition("\n\n")
+        return replace(source, text="\n\n".join([imports, _VERSION_CHECK, rest]))
 
     def excuse(self, kind: str, message: str) -> Finding | None:
         if kind in _DOMAIN_ERRORS:

@@ -1,16 +1,17 @@
 """A framework in a Julia project, run through juliacall or in a Julia process of its own."""
 
-import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from adbench import locations
 from adbench.environments.environment import Environment
-from adbench.environments.spec import Pin, Spec
+from adbench.environments.spec import Spec
 from adbench.errors import HarnessError, UsageError
 from adbench.frameworks.interface import Check, Framework, Preparation
 from adbench.frameworks.julia.language import JULIA
@@ -35,6 +36,10 @@ class JuliaFramework(Framework):
     uuids: Mapping[str, str]
     # The Julia of a built project, unless the SPEC pins one.
     julia_version: str
+    # Dependencies that are held at the release's day, each before those that it uses.
+    dated: Sequence[str] = ()
+    # For some releases, the versions of those with which the published rows were measured.
+    measured_with: Mapping[str, Mapping[str, str]] = {}
 
     @property
     def how_to_add(self) -> str:
@@ -54,45 +59,53 @@ class JuliaFramework(Framework):
         return (path / "Project.toml").is_file()
 
     def check_pins(self, spec: Spec) -> None:
-        self.requirements(spec)
-
-    def requirements(self, spec: Spec) -> dict[str, object]:
-        """The `juliapkg.json` for a SPEC. juliacall's own adds PythonCall."""
-        own, julia = spec.pin(self.package), spec.pin("julia")
+        own = spec.pin(self.package)
         if not own or not own.version or {pin.name for pin in spec.pins} - {self.package, "julia"}:
             raise UsageError(
                 f"--env: {spec.label!r}: write {self.package}==VERSION, with or without "
                 "julia==VERSION; for other Julia packages, pass the path of a project that has them"
             )
-        packages = {name: {"uuid": uuid} for name, uuid in self.uuids.items()}
-        packages[self.modules[0]]["version"] = _compat(own)
-        julia = julia if julia and julia.version else Pin("julia", self.julia_version)
-        return {"julia": _compat(julia), "packages": packages}
+        for pin in spec.pins:
+            if pin.extras or not re.fullmatch(r"(\d+(\.\d+){0,2})?", pin.version):
+                raise UsageError(
+                    f"--env: {pin} is not a Julia release; write it like 1.10 or 0.13.1"
+                )
 
     def releases(self, package: str) -> Sequence["Release"]:
-        raise UsageError(
-            f"adbench has no list of the releases of {package}; name each with --env, where "
-            f"{self.package}=={self.example.rpartition('.')[0]} means the newest of that series"
-        )
+        from adbench.frameworks.julia import installation
+        from adbench.frameworks.julia.registries import Registries
+
+        if package != self.package:
+            raise UsageError(
+                f"adbench lists the releases of {self.package}, but not of {package}; "
+                "name each environment with --env"
+            )
+        julia = next(filter(installation.version_of, installation.at_hand()), None)
+        julia = julia or installation.find(self.julia_version, partial(print, file=sys.stderr))
+        return Registries.of(julia).get(self.modules[0]).releases
 
     def prepare(self, spec: Spec, preparation: Preparation) -> Environment:
         from adbench.environments.probe import inherited_variables, probe
-        from adbench.frameworks.julia import project as projects
+        from adbench.frameworks.julia import bridge, installation
+        from adbench.frameworks.julia.project import Builder, Recipe
 
         say, module = preparation.say, self.modules[0]
-        project = spec.path or projects.build(spec, json.dumps(self.requirements(spec)), say)
-        julia = projects.built_julia(project) or _julia()
+        bridged = preparation.julia_bridge == "juliacall"
+        recipe = Recipe(module, self.uuids, self.julia_version, self.dated, self.measured_with)
+        project = spec.path or Builder(recipe, spec, say).build(bridged=bridged)
+        julia = installation.built_julia(project) or _julia()
         if not julia:
             raise HarnessError(f"Julia was not found; {_GET_JULIA}")
         # The user's own default environment is left out: a case sees only this project.
         load_path = os.pathsep.join(["@", str(locations.JULIA_PACKAGE), "@stdlib"])
         variables = inherited_variables(self.withheld) | {
+            # From 1.12, Julia otherwise starts a second thread, and then cannot be forked.
+            "JULIA_NUM_THREADS": "1",
             **self.variables,
             "JULIA_LOAD_PATH": load_path,
         }
         launch = (julia, f"--project={project}", "--startup-file=no", "--color=no", "-e", _ENTRY)
         say(f"Starting Julia for {spec.label}; the first time, it precompiles")
-        bridged = preparation.julia_bridge == "juliacall"
         # The framework is loaded once, by the probe that starts as the jobs will.
         first = [*launch, "probe", "" if bridged else module]
         found = probe(first, variables, "this Julia project does not load:")
@@ -103,7 +116,7 @@ class JuliaFramework(Framework):
                     "the project has no PythonCall, which juliacall needs; add it with "
                     'Pkg.add("PythonCall"), or pass --julia-bridge process'
                 )
-            python = projects.bridge_python(found.packages["pythoncall"], say)
+            python = bridge.python_for(found.packages["pythoncall"], say)
             command = (str(python), "-u", str(locations.WORKER / "launch.py"), "julia_bridge")
             variables |= {
                 # With both of these set, juliacall downloads nothing.
@@ -152,14 +165,6 @@ class JuliaFramework(Framework):
     ) -> dict[str, str]:
         names = sorted(JULIA.imports(code).difference(_STANDARD_LIBRARY.split()))
         return {name: installed[name.lower()] for name in names if name.lower() in installed}
-
-
-def _compat(pin: Pin) -> str:
-    # juliapkg accepts "=" only with all three numbers. "~1.10" is any 1.10.x.
-    parts = pin.version.split(".")
-    if len(parts) > 3 or not all(part.isdigit() for part in parts):
-        raise UsageError(f"--env: {pin} is not a Julia release; write it like 1.10 or 0.13.1")
-    return ("=" if len(parts) == 3 else "~") + pin.version
 
 
 def _julia() -> str | None:

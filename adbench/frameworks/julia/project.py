@@ -1,49 +1,142 @@
-"""Build a Julia project with juliapkg, and find the Python that can load one."""
+"""Build a Julia project with juliapkg, and check that it is the one that was asked for."""
 
-import os
+import json
 import sys
-from collections.abc import Callable
-from importlib import metadata
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+from packaging.version import Version
 
 from adbench.environments import cache
+from adbench.environments.release import pick
 from adbench.environments.spec import Pin, Spec
+from adbench.errors import HarnessError
+from adbench.frameworks.julia import bridge, installation
+from adbench.frameworks.julia.contemporaries import contemporaries
+from adbench.frameworks.julia.installation import EXECUTABLE_FILE, built_julia, in_series
+from adbench.frameworks.julia.registries import Registries
 
-_EXECUTABLE_FILE = "julia-executable"
-_RESOLVE = f"""
-import juliapkg, pathlib
-pathlib.Path({_EXECUTABLE_FILE!r}).write_text(juliapkg.executable(), encoding="utf-8")
+# juliapkg adds the requirements of every Python package that it can find, so those are hidden.
+_RESOLVE = """
+import subprocess, sys, juliapkg
+sys.path[:] = [entry for entry in sys.path if entry.startswith(sys.base_prefix)]
+sys.path[:] = [entry for entry in sys.path if not entry.endswith("-packages")]
+sys.meta_path[:] = [each for each in sys.meta_path if "__editable__" not in each.__module__]
+try:
+    juliapkg.resolve()
+except subprocess.CalledProcessError:
+    sys.exit(1)
 """
 
 
-def build(spec: Spec, wanted: str, say: Callable[[str], None]) -> Path:
-    """The cached project for a SPEC. `wanted` is the text of its `juliapkg.json`."""
+@dataclass(frozen=True)
+class Recipe:
+    """What goes into a framework's projects."""
 
-    def install(folder: Path) -> None:
-        say(f"Building {spec.label} with juliapkg, which may download Julia and takes minutes")
-        (folder / "pyjuliapkg").mkdir()
-        (folder / "pyjuliapkg/juliapkg.json").write_text(wanted, encoding="utf-8")
-        variables = {**os.environ, "PYTHON_JULIAPKG_PROJECT": str(folder)}
-        cache.run_installer(
-            [sys.executable, "-P", "-c", _RESOLVE], folder, variables, "juliapkg failed:"
+    module: str
+    uuids: Mapping[str, str]
+    julia_version: str
+    # Dependencies to hold at the release's day, and for some releases their exact versions.
+    dated: Sequence[str]
+    measured_with: Mapping[str, Mapping[str, str]]
+
+
+class Builder:
+    """Builds the project for one SPEC, whose pins are the framework's and perhaps Julia's."""
+
+    def __init__(self, recipe: Recipe, spec: Spec, say: Callable[[str], None]) -> None:
+        self._recipe, self._say = recipe, say
+        (self._pin,) = (pin for pin in spec.pins if pin.name != "julia")
+        self._julia_pins = [pin for pin in spec.pins if pin.name == "julia" and pin.version]
+        self._series = self._julia_pins[0].version if self._julia_pins else recipe.julia_version
+
+    @cached_property
+    def _julia(self) -> str:
+        return installation.find(self._series, self._say)
+
+    @cached_property
+    def _registries(self) -> Registries:
+        return Registries.of(self._julia)
+
+    def build(self, *, bridged: bool) -> Path:
+        """The cached project. It has PythonCall wherever juliacall can load its Julia."""
+        obstacle = bridge.obstacle(self._series)
+        if obstacle and bridged:
+            raise HarnessError(f"{obstacle}, or pass --julia-bridge process")
+        version = self._release()
+        name = ",".join(map(str, sorted([Pin(self._pin.name, version), *self._julia_pins])))
+
+        def install(folder: Path) -> None:
+            installation.require_online()
+            self._install(folder, name, version, with_bridge=not obstacle)
+            (folder / EXECUTABLE_FILE).write_text(self._julia, encoding="utf-8")
+            if fault := self._mismatch(folder, version):
+                raise HarnessError(fault)
+
+        slot = f"{name} without PythonCall" if obstacle else name
+        return cache.build_once("julia", slot, install, lambda f: not self._mismatch(f, version))
+
+    def _release(self) -> str:
+        """A series such as 0.13 means its newest release that supports this Julia."""
+        series = self._pin.version
+        if series.count(".") == 2:
+            return series
+        package = self._registries.get(self._recipe.module)
+        julia = Version(installation.version_of(self._julia).partition("-")[0])
+        for release in reversed(package.releases):
+            fits = in_series(str(release.version), series) and not release.yanked
+            if fits and package.accepts(release.version, "julia", julia):
+                return release.version.base_version
+        raise HarnessError(f"{self._pin.name} has no release {series}.x for Julia {julia}")
+
+    def _install(self, folder: Path, name: str, version: str, *, with_bridge: bool) -> None:
+        recipe = self._recipe
+        package = self._registries.get(recipe.module)
+        release = pick(self._pin.name, package.releases, version)
+        if release.yanked:
+            raise HarnessError(
+                f"{self._pin.name} {version} was yanked, so Julia will not install it"
+            )
+        wanted = {name: {"uuid": uuid} for name, uuid in recipe.uuids.items()}
+        wanted[recipe.module]["version"] = f"={version}"
+        wanted |= bridge.requirements()["packages"] if with_bridge else {}
+        dated = filter(None, map(self._registries.find, recipe.dated))
+        known = recipe.measured_with.get(version, {})
+        newest = list(contemporaries(package, release.version, dated, known))
+        held = {p.name: {"uuid": p.uuid, "version": f"0 - {v.base_version}"} for p, v in newest}
+        self._say(
+            f"Building {name} with juliapkg, on Julia {installation.version_of(self._julia)}"
+            + "".join(f", {p.name} up to {v}" for p, v in newest)
         )
+        try:
+            self._resolve(folder, wanted | held)
+        except HarnessError as error:
+            if not held or "Unsatisfiable requirements" not in str(error):
+                raise
+            self._say("Those versions conflict, so Julia will choose the newest that fit")
+            self._resolve(folder, wanted)
 
-    def usable(folder: Path) -> bool:
-        return (julia := built_julia(folder)) is not None and Path(julia).exists()
+    def _resolve(self, folder: Path, packages: Mapping[str, Any]) -> None:
+        (folder / "Project.toml").unlink(missing_ok=True)
+        (folder / "pyjuliapkg").mkdir(exist_ok=True)
+        (folder / "pyjuliapkg/juliapkg.json").write_text(json.dumps({"packages": packages}))
+        chosen = {"PYTHON_JULIAPKG_PROJECT": str(folder), "PYTHON_JULIAPKG_EXE": self._julia}
+        variables = installation.installer_variables() | chosen
+        command = [sys.executable, "-P", "-c", _RESOLVE]
+        cache.run_installer(command, folder, variables, "Julia could not install the packages:")
 
-    return cache.build_once("julia", ",".join(map(str, sorted(spec.pins))), install, usable)
-
-
-def built_julia(project: Path) -> str | None:
-    """The Julia that juliapkg chose, if this project is one that adbench built."""
-    file = project / _EXECUTABLE_FILE
-    return file.read_text(encoding="utf-8") if file.is_file() else None
-
-
-def bridge_python(pythoncall: str, say: Callable[[str], None]) -> Path:
-    """A Python whose juliacall has the version of the project's PythonCall, as it must."""
-    from adbench.environments.venv import build_venv
-
-    if metadata.version("juliacall") == pythoncall:
-        return Path(sys.executable)
-    return build_venv([Pin("juliacall", pythoncall)], [], say)
+    def _mismatch(self, folder: Path, version: str) -> str | None:
+        """How a project differs from the SPEC."""
+        module = self._recipe.module
+        try:
+            manifest = tomllib.loads((folder / "Manifest.toml").read_text("utf-8"))
+            julia, found = manifest["julia_version"], manifest["deps"][module][0]["version"]
+        except (OSError, ValueError, KeyError):
+            return f"juliapkg did not install {module}"
+        if not (in_series(found, version) and in_series(julia, self._series)):
+            return f"juliapkg installed {module} {found} on Julia {julia}"
+        return None if built_julia(folder) else "its Julia has been removed"
