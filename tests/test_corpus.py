@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -27,12 +28,16 @@ def published(cases):
 
 def test_every_case_reads_like_a_bug_report(cases):
     for case in cases:
-        number = re.fullmatch(r"[a-z]+-(\d+)-[a-z0-9-]+", case.id)[1]
-        assert case.source.startswith("https://") and case.source.endswith(f"/{number}")
+        if case.id.startswith("found-"):
+            assert any(case.id.startswith(f"found-{name}-") for name in case.frameworks), case.id
+        else:
+            number = re.fullmatch(r"[a-z]+-(\d+)-[a-z0-9-]+", case.id)[1]
+            assert case.source.startswith("https://") and case.source.endswith(f"/{number}")
         assert case.label and case.variants["default"].note, case.id
         assert any(variant.known for variant in case.variants.values()), case.id
         assert any(v.note.startswith("Control") for v in case.variants.values()), case.id
-    assert len({case.source for case in cases}) == len(cases) >= 100
+    sources = [case.source for case in cases if case.source]
+    assert len(set(sources)) == len(sources) >= 100
 
 
 def test_the_published_rows_agree_with_the_cases_as_they_stand(cases, published):
@@ -61,6 +66,13 @@ def test_every_jax_variant_has_a_row_on_each_release_of_the_ladder(cases, publis
         if "jax" in variant.code
     }
     assert wanted - {(*cell.key, cell.column.env_spec) for cell in published.cells} == set()
+
+
+@pytest.mark.parametrize(("framework", "releases"), [("torch", 3), ("enzyme-jax", 1)])
+def test_every_variant_has_rows_on_pytorch_and_enzyme_jax(cases, published, framework, releases):
+    rows = Counter(cell.key for cell in published.cells if cell.column.framework == framework)
+    wanted = [(c.id, v.name) for c in cases for v in c.variants.values() if framework in v.code]
+    assert wanted and [key for key in wanted if rows[key] < releases] == []
 
 
 @pytest.mark.index

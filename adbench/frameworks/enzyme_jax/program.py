@@ -1,0 +1,83 @@
+"""Write a plan as a JAX program in which Enzyme takes every derivative."""
+
+import math
+
+from adbench.frameworks.enzyme_jax.lowerings import LOWERINGS
+from adbench.frameworks.enzyme_jax.transforms import transforms_used_by
+from adbench.frameworks.lowering import Source, Unsupported
+from adbench.frameworks.python.lowerings import module, numbers
+from adbench.frameworks.python.program import Writer, function, mirror_lower
+from adbench.language.plan import Floats, Layer, Plan
+from adbench.language.text import commas
+
+# A loop inside a derivative is unrolled, and the time that a long one takes to compile is ours.
+MOST_UNROLLED = 200
+
+_IMPORTS = """\
+import jax
+import jax.numpy as jnp
+import numpy as np
+from enzyme_ad.jax import enzyme_jax_ir"""
+
+
+class _Writer(Writer):
+    lowerings = LOWERINGS
+    helpers = {"mirror_lower": mirror_lower("jnp")}
+
+    def array(self, values: Floats) -> str:
+        return f"np.array({numbers(values)}, np.{self.plan.dtype})"
+
+    def entry_point(self, name: str, plan: Plan) -> list[str]:
+        fixed = [other for other in self.names if other not in self.wrt]
+        inputs = f"[{commas(self.wrt)}], [{commas(fixed)}]"
+        as_lists = [f"{inputs} = varying, fixed", f"return [f({commas(self.names)})]"]
+        transformed = "parts"
+        if name == "run" and not any(map(_differentiates, plan.layers)):
+            transformed = "jax.jit(enzyme_jax_ir()(parts))"
+        for layer in plan.layers:
+            transformed = self._transform(transformed, layer)
+        return [
+            *function("parts", ["varying", "fixed"], as_lists),
+            f"inputs = jax.device_put(({inputs}))",
+            f"return {transformed}(*inputs){'[0]' * (len(plan.parts) == 1)}",
+        ]
+
+    def _transform(self, below: str, layer: Layer) -> str:
+        match layer.transform:
+            case "jit":
+                return below
+            case "jvp" | "vjp":
+                return f"{layer.transform}({below}, [{commas(map(self.array, layer.directions))}])"
+            case "jacrev":
+                return f"jacrev({below}, {list(layer.below)})"
+            case "hessian":
+                return f"jacfwd(jacrev({below}, {list(layer.below)}))"
+        return f"{layer.transform}({below})"
+
+
+def _differentiates(layer: Layer) -> bool:
+    return layer.transform not in ("jit", "vmap")
+
+
+def _unrolled(plan: Plan) -> int:
+    """How many copies of the function the outermost derivative is taken through."""
+    copies = most = 1
+    for layer in plan.layers:
+        outputs = sum(map(math.prod, layer.below))
+        if _differentiates(layer):
+            most = copies * outputs if layer.transform == "hessian" else copies
+        if layer.transform == "vmap":
+            copies *= layer.parts[0][0]
+        elif layer.transform == "jacfwd":
+            copies *= sum(map(math.prod, layer.inputs.values()))
+        elif layer.transform == "jacrev":
+            copies *= outputs
+    return most
+
+
+def to_enzyme_jax(plan: Plan) -> Source:
+    if _unrolled(plan) > MOST_UNROLLED:
+        raise Unsupported(f"a derivative of a vmap or Jacobian of over {MOST_UNROLLED} steps")
+    blocks = _Writer(plan).blocks()
+    header = f'{_IMPORTS}\n\njax.config.update("jax_enable_x64", {plan.dtype == "float64"})'
+    return module([header, *transforms_used_by("\n".join(blocks)), *blocks])

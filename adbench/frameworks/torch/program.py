@@ -1,0 +1,47 @@
+"""Write a plan as a PyTorch program, whose transforms are those of `torch.func`."""
+
+from adbench.frameworks.lowering import Source, Unsupported
+from adbench.frameworks.python.lowerings import module, numbers
+from adbench.frameworks.python.program import FunctionalWriter, function
+from adbench.frameworks.torch.lowerings import HELPERS, LOWERINGS
+from adbench.language.plan import Floats, Plan
+from adbench.language.text import commas
+
+# An unknown backend raises here, as the module loads, and so is the case's fault.
+_COMPILING = """\
+BACKEND = os.environ.get("ADBENCH_TORCH_BACKEND", "aot_eager")
+torch._dynamo.lookup_backend(BACKEND)"""
+
+
+class _Writer(FunctionalWriter):
+    lowerings = LOWERINGS
+    helpers = HELPERS
+    transforms = "torch.func"
+    mapped_axes = "in_dims"
+    leaves = "torch.utils._pytree.tree_flatten({})[0]"
+    nested_like_value = (
+        "torch.utils._pytree.tree_unflatten({}, torch.utils._pytree.tree_flatten(value)[1])"
+    )
+
+    def array(self, values: Floats) -> str:
+        return f"torch.tensor({numbers(values)})"
+
+    def result(self, code: str) -> str:
+        return f"torch.tensor({code})" if self.plan.program.result.op == "number" else code
+
+    def jit(self, below: str, name: str, setup: list[str]) -> str:
+        # Without `fullgraph`, PyTorch falls back to eager mode, and the job would test no compiler.
+        setup.append("@torch.compile(backend=BACKEND, fullgraph=True)")
+        setup += function(name, self.names, [f"return {below}({commas(self.names)})"])
+        return name
+
+
+def to_torch(plan: Plan) -> Source:
+    transforms = [layer.transform for layer in plan.layers]
+    compiles = "jit" in transforms
+    if compiles and transforms[-1] != "jit":
+        # PyTorch documents that torch.func cannot be applied to a compiled function.
+        raise Unsupported(f"{transforms[-1]} of jit")
+    imports = "import os\n\nimport torch\nimport torch._dynamo" if compiles else "import torch"
+    header = f"{imports}\n\ntorch.set_default_dtype(torch.{plan.dtype})"
+    return module([f"{header}\n{_COMPILING}" if compiles else header, *_Writer(plan).blocks()])
