@@ -29,9 +29,8 @@ def seconds(*tables: dict[str, object]) -> float:
 def main() -> None:
     small = seconds(*(random_computation(seed, portable=False) for seed in range(100)))
     one_line = {"function": "expm1(x)", "transform": ["grad"], "inputs": {"x": -4.0}}
-    print(
-        f"a random program: {small * 1e3:.2f} ms; one line: {seconds(*[one_line] * 200) * 1e3:.3f} ms"
-    )
+    tiny = seconds(*[one_line] * 200)
+    print(f"a random program: {small * 1e3:.2f} ms; one line: {tiny * 1e3:.3f} ms")
     short, long = (seconds(model(0, rnn, steps=steps, width=100)) for steps in (3, 30))
     print(f"an RNN of 3 steps: {short:.2f} s; of 30: {long:.2f} s, {long / short:.1f} times that")
 

@@ -54,6 +54,11 @@ def uv_variables() -> dict[str, str]:
     return variables
 
 
+def default_index() -> str:
+    """The URL of PyPI, or of the mirror that replaces it."""
+    return _indexes()[-1].url
+
+
 def _indexes() -> tuple[_Index, ...]:
     """In uv's order: those of the variables, those of `uv.toml`, and last the default one."""
     variables = uv_variables()

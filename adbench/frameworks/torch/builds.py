@@ -26,7 +26,7 @@ def installer_options(
     if _wheels(cpu_index, version, timeout_s=5):
         undated = [f"--exclude-newer-package={name}=false" for name in _FROM_THAT_INDEX]
         return ["--torch-backend", "cpu", *undated]
-    usual = index.configured_index() or pypi_simple.PYPI_SIMPLE_ENDPOINT
+    usual = index.default_index()
     sizes = [wheel.size for wheel in _wheels(usual, version, timeout_s=60)[-1:] if wheel.size]
     size = f"{sizes[0] / 1e6:,.0f} MB" if sizes else "several hundred MB"
     say(
