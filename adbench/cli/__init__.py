@@ -1,4 +1,4 @@
-"""The `adbench` command. `app` has its options, and imports a command's code when it is called."""
+"""The `adbench` command. A command's code is imported only when it is called, to start quickly."""
 
 import atexit
 import gc

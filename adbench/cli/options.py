@@ -1,0 +1,94 @@
+"""Arguments and options that several commands take."""
+
+import math
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adbench.errors import UsageError
+
+
+class Bridge(StrEnum):
+    juliacall = "juliacall"
+    process = "process"
+
+
+class ListFormat(StrEnum):
+    table = "table"
+    json = "json"
+
+
+class DiffFormat(StrEnum):
+    table = "table"
+    markdown = "markdown"
+    json = "json"
+
+
+class ReportFormat(StrEnum):
+    table = "table"
+    markdown = "markdown"
+    html = "html"
+    json = "json"
+    csv = "csv"
+
+
+OneCase = Annotated[str, typer.Argument(metavar="CASE", help="One case.")]
+OneVariant = Annotated[str, typer.Option(metavar="NAME", help="One of its variants.")]
+Timeout = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Replaces each case's time limit.")
+]
+Memory = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Replaces each case's memory limit: 2GB.")
+]
+Cases = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[CASE]...",
+        help="A corpus id or glob, a case folder, a folder of cases, a .toml case file, or a "
+        ".py or .jl script. Default: the bundled corpus.",
+        show_default=False,
+    ),
+]
+Specs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--env",
+        metavar="SPEC",
+        help="jax==0.4.28, enzyme==0.13.1, a Python, a venv, a Julia project, FRAMEWORK:PATH, "
+        "or a name such as ladder. Repeat for more. Default: what is installed.",
+    ),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", min=1, metavar="N", help="Jobs at once. Default: all cores."),
+]
+JuliaBridge = Annotated[
+    Bridge, typer.Option(case_sensitive=False, help="`process` leaves Python out of Julia jobs.")
+]
+ResultsToWrite = Annotated[Path, typer.Option(metavar="DIR", help="The folder that rows go to.")]
+ResultsToRead = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Default: ./adbench-results, or else the published dataset."),
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that adbench did not write.")]
+KnownCases = Annotated[
+    list[str] | None,
+    typer.Option("--cases", metavar="CASE", help="More cases by which to judge the rows again."),
+]
+
+
+def seconds(value: float | None, option: str = "--timeout") -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise UsageError(f"{option}: found {value:g}; give a number of seconds above 0")
+    return value
+
+
+def size(memory: str | None) -> int | None:
+    from adbench.cases.values import parse_memory_limit
+
+    try:
+        return None if memory is None else parse_memory_limit(memory)
+    except ValueError as error:
+        raise UsageError(f"--memory: {error}") from None
