@@ -1,0 +1,1 @@
+"""What the cases are about: their operations, a search over them, and which resemble a failure."""

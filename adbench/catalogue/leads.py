@@ -1,0 +1,122 @@
+"""The corpus cases that bear on somebody's own code, by the operations that it uses.
+
+Operations may be spelt in any way: `jnp.linalg.norm`, `norm` and `vector_norm` are one.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from adbench.cases.case import Case, Variant
+from adbench.cases.discovery import corpus_outline
+from adbench.cases.schema import INTENDED, LABELS, Known
+from adbench.catalogue.operations import (
+    COMMONPLACE,
+    SECOND_ORDER,
+    canonical,
+    operations_of_variant,
+)
+from adbench.catalogue.terms import terms
+from adbench.catalogue.working import is_workaround, note_of, working_variant
+from adbench.judging.verdict import known_here
+
+_HIGHER_ORDER = re.compile(r"second deriv|third deriv|twice|over reverse|hessian", re.I)
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A case that is known to fail in the environment asked about."""
+
+    case: Case
+    variant: Variant
+    known: Known
+    # The operations that the case is about, all of which the code uses.
+    operations: frozenset[str]
+    # A variant that is not known to fail there.
+    working: Variant | None
+
+    @property
+    def label(self) -> str | None:
+        return self.known.label or self.case.label
+
+    @property
+    def summary(self) -> str:
+        """Such as "jax-21723-squared-norm-at-zero: The gradient of a squared norm is NaN..."."""
+        return f"{self.case.id}: {self.case.title}" + " (as intended)" * (self.label == INTENDED)
+
+    @property
+    def remedy(self) -> str:
+        """A sentence on the form that works, or "" if the case has no workaround."""
+        if not (self.working and is_workaround(self.working)):
+            return ""
+        broken, sound = (v.settings.computation for v in (self.variant, self.working))
+        sentence = f"Workaround: {note_of(self.working)}"
+        if broken and sound and broken.function != sound.function and "\n" not in sound.function:
+            sentence += f" For `{broken.function}`, write `{sound.function}`."
+        return sentence
+
+
+def known_failures(
+    operations: Iterable[str], framework: str, packages: Mapping[str, str]
+) -> list[Lead]:
+    """What is known to fail in this environment with these operations, the gravest first.
+
+    Cases about second derivatives are left out unless `hessian` is among the operations.
+    """
+    first: dict[str, Lead] = {}
+    for lead in _leads(set(map(canonical, operations)), framework, packages):
+        first.setdefault(lead.case.id, lead)
+    return sorted(first.values(), key=lambda lead: (None, *LABELS).index(lead.label))
+
+
+def resembling(
+    operations: Iterable[str],
+    outcomes: Iterable[str],
+    framework: str,
+    packages: Mapping[str, str],
+    words: str = "",
+) -> list[Lead]:
+    """The cases that fail here with one of these outcomes and operations, the most alike first.
+
+    Give only the operations under suspicion, such as those of one line. `words` about the
+    failure, such as "zero", help to rank.
+    """
+    given, wanted, said = set(map(canonical, operations)), set(outcomes), set(terms(words).main)
+
+    def likeness(lead: Lead) -> tuple[float, ...]:
+        own = operations_of_variant(lead.variant)
+        in_title = said.intersection(terms(lead.case.title).main)
+        return len(lead.operations), len(in_title), len(own & given) / len(own | given)
+
+    leads = [lead for lead in _leads(given, framework, packages) if lead.known.outcome in wanted]
+    best: dict[str, Lead] = {}
+    for lead in sorted(leads, key=likeness, reverse=True):
+        best.setdefault(lead.case.id, lead)
+    return list(best.values())
+
+
+def subject(case: Case, variant: Variant) -> frozenset[str]:
+    """The operations that a failure is about: those that its id or title names, or else all."""
+    heading = f"{case.id} {case.title}".lower()
+    words, joined = set(terms(heading).main), "_".join(re.findall(r"[a-z0-9]+", heading))
+    telling = operations_of_variant(variant) - COMMONPLACE
+    named = (n for n in telling if f"_{n}_" in f"_{joined}_" or words.intersection(terms(n).main))
+    return frozenset(named) or telling
+
+
+@cache
+def _corpus() -> list[Case]:
+    return corpus_outline()
+
+
+def _leads(given: set[str], framework: str, packages: Mapping[str, str]) -> Iterator[Lead]:
+    for case in _corpus():
+        if _HIGHER_ORDER.search(case.title) and SECOND_ORDER not in given:
+            continue
+        for variant in case.variants.values():
+            here = known_here(variant.known, framework, packages) * (framework in variant.code)
+            certain = [known for known in here if known.certain]
+            if certain and (about := subject(case, variant)) and about <= given:
+                working = working_variant(case, framework, packages)
+                yield from (Lead(case, variant, known, about, working) for known in certain)
