@@ -27,6 +27,9 @@ class Code:
     # Digests of the further modules that it imports, by their paths from the code's folder, such
     # as "model/layers.py". They are not part of the `case_hash`.
     imported_digests: Mapping[str, str] = field(default_factory=dict)
+    # The notebook that the text came from. Then no file is at `path`, whose name only gives the
+    # code its language, and its place in tracebacks.
+    notebook: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,10 @@ class NothingRuns(UsageError):
 
 
 def read_code(kind: Literal["native", "script"], path: Path, digests: Mapping[str, str]) -> Code:
-    named = path
+    named, notebook = path, None
     if path.suffix.lower() == NOTEBOOK_SUFFIX:
         language, text = notebook_code(path)
-        # No such file exists. The name gives the code its language, and its place in tracebacks.
-        path = path.with_name(path.name + language.suffix)
+        notebook, path = path, path.with_name(path.name + language.suffix)
     else:
         language = languages()[path.suffix.lower()]
         text = pasted_code(tomlfile.read_text(path), language, path)
@@ -44,10 +43,4 @@ def read_code(kind: Literal["native", "script"], path: Path, digests: Mapping[st
             f"nothing; call it{remedy}"
         )
     imported = {name: d for name, d in imported_digests(path, text).items() if name not in digests}
-    return Code(kind, path, text, digests, imported)
-
-
-def with_local_files(script: Path) -> list[Path]:
-    """The script, and the files in or below its folder that it imports or includes."""
-    names = read_code("script", script, {}).imported_digests
-    return [script, *(script.parent / name for name in names)]
+    return Code(kind, path, text, digests, imported, notebook)

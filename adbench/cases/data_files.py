@@ -1,7 +1,4 @@
-"""Copy the data files that a case reads into its job's folder.
-
-The job then finds them by a relative path, and cannot change the user's own.
-"""
+"""Find the data files that a case reads, and copy them into its job's folder."""
 
 import os
 import re
@@ -22,7 +19,8 @@ _STRING = re.compile(r"""(?=["']([^"'\n\0]{1,255})["'])""")
 _BLANK = re.compile(r"\{[^}]*\}|\$\w+|\$\([^)]*\)|%\d*[ds]")
 
 
-def copy_data(code: Code, work: Path) -> None:
+def data_files(code: Code) -> list[str]:
+    """Those that the case lists or its strings name, by their paths from the code's folder."""
     folder = code.path.resolve().parent
     sources = {*code.imported_digests, *(n for n in code.file_digests if _is_source(n, code))}
     names = {name for name in code.file_digests if name not in sources}
@@ -36,7 +34,13 @@ def copy_data(code: Code, work: Path) -> None:
             files = list(islice(_named(string, folder), _MOST_FILES + 1))
             if len(files) <= _MOST_FILES and sum(f.stat().st_size for f in files) <= _MOST_BYTES:
                 names.update(str(file.relative_to(folder)) for file in files)
-    for name in names:
+    return sorted(names)
+
+
+def copy_data(code: Code, work: Path) -> None:
+    """The job then finds its files by a relative path, and cannot change the user's own."""
+    folder = code.path.resolve().parent
+    for name in data_files(code):
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError, PermissionError):
             shutil.copy(folder / name, work / name)

@@ -2,7 +2,7 @@
 
 import fnmatch
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from adbench import locations
@@ -27,14 +27,19 @@ _NOT_CASES = {
 }
 
 
-def find_cases(arguments: Sequence[str]) -> list[Case]:
-    """Load every case named, or refuse them all with every fault found."""
+def find_cases(arguments: Sequence[str], tests: Collection[Path] = ()) -> list[Case]:
+    """Load every case named, or refuse them all with every fault found.
+
+    `tests` has the absolute paths of ordinary test files, which are not cases. Beside them, a file
+    that only defines things is taken for a helper.
+    """
     cases: dict[str, Case] = {}
     faults: list[str] = []
     idle: dict[Path, str] = {}
     for argument in arguments or [str(locations.CORPUS)]:
         try:
-            for case in _load(_expand(argument), faults, idle):
+            files = [file for file in _expand(argument) if file.absolute() not in tests]
+            for case in _load(files, faults, idle):
                 first = cases.setdefault(case.id, case)
                 if not first.path.samefile(case.path):
                     faults.append(
@@ -44,7 +49,7 @@ def find_cases(arguments: Sequence[str]) -> list[Case]:
             faults.append(str(error))
         except OSError as error:
             faults.append(f"{error.filename}: cannot be read: {error.strerror}")
-    if idle:
+    if idle and not tests:
         codes = [
             c for case in cases.values() for v in case.variants.values() for c in v.code.values()
         ]
@@ -56,8 +61,8 @@ def find_cases(arguments: Sequence[str]) -> list[Case]:
 
 
 def corpus_outline() -> list[Case]:
-    """The corpus, loaded quickly for listing. Its computations are not parsed, so cannot run."""
-    return [load_case_file(file, planned=False) for file in _in_folder(locations.CORPUS)]
+    """The corpus, loaded quickly for listing. Its code is not checked, and cannot be run."""
+    return [load_case_file(file, checked=False) for file in _in_folder(locations.CORPUS)]
 
 
 def find_variant(argument: str, name: str) -> tuple[Case, Variant]:
@@ -69,9 +74,7 @@ def find_variant(argument: str, name: str) -> tuple[Case, Variant]:
     return case, case.variants[name]
 
 
-def _load(
-    files: Iterable[Path], faults: list[str], idle: dict[Path, str] | None = None
-) -> Iterator[Case]:
+def _load(files: Iterable[Path], faults: list[str], idle: dict[Path, str]) -> Iterator[Case]:
     """Files that only define things go in `idle`, since they may be another script's modules."""
     claimed: set[Path] = set()
     # Case files go first, so that their code is not taken for loose scripts as well.
@@ -86,8 +89,7 @@ def _load(
             elif file not in claimed:
                 yield load_script(file)
         except NothingRuns as error:
-            if idle is not None:
-                idle[file] = str(error)
+            idle[file] = str(error)
         except UsageError as error:
             faults.append(str(error))
 

@@ -32,18 +32,18 @@ def load_script(path: Path) -> Case:
     )
 
 
-def load_case_file(path: Path, *, planned: bool = True) -> Case:
-    """With `planned` false, a computation is not parsed: that is quicker, but it cannot run."""
+def load_case_file(path: Path, *, checked: bool = True) -> Case:
+    """With `checked` false, code is not parsed: that is quicker, but the case cannot be run."""
     file = tomlfile.read(path, CaseFile)
     owns_folder = path.name.lower() == CASE_FILE
-    code = _find_code(path, file, owns_folder)
+    code = _find_code(path, file, owns_folder, checked=checked)
     variants = {}
     for name, table in {DEFAULT_VARIANT: file, **file.variants}.items():
         settings = tomlfile.validate(_inherit(file, table), Settings, path)
         where = f"{path}: {'' if table is file else f'variants.{name}.'}"
         variant = Variant(name, settings, {}, tuple(table.known), table.note)
         if settings.computation:
-            once = _written_once(settings, settings.computation, where) if planned else None
+            once = _written_once(settings, settings.computation, where) if checked else None
             variant = replace(variant, once=once)
         elif not code:
             raise UsageError(
@@ -55,7 +55,7 @@ def load_case_file(path: Path, *, planned: bool = True) -> Case:
             variant = attribution.with_code(variant, files, table.framework or file.framework)
         except ValueError as error:
             raise UsageError(f"{where}{error}") from None
-        if fault := _fault(variant):
+        if checked and (fault := _fault(variant)):
             raise UsageError(where + fault)
         variants[name] = variant
     if code and all(variant.settings.computation for variant in variants.values()):
@@ -95,7 +95,7 @@ def _written_once(settings: Settings, computation: Computation, where: str) -> "
         raise UsageError(f"{where}{refusal}") from None
 
 
-def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> list[Code]:
+def _find_code(path: Path, file: CaseFile, owns_folder: bool, *, checked: bool) -> list[Code]:
     siblings = [
         p
         for p in sorted(path.parent.iterdir())
@@ -123,7 +123,10 @@ def _find_code(path: Path, file: CaseFile, owns_folder: bool) -> list[Code]:
             if owns_folder and p != main and p.suffix.lower() == suffix
         }
         kind: Literal["script", "native"] = "script" if file.script else "native"
-        code.append(read_code(kind, main, modules | data))
+        if checked:
+            code.append(read_code(kind, main, modules | data))
+        else:
+            code.append(Code(kind, main, tomlfile.read_text(main), modules | data))
     return code
 
 

@@ -52,6 +52,8 @@ class Framework(ABC):
     modules: Sequence[str]
     # Packages that belong with it, whose versions a report shows too.
     related: Sequence[str] = ()
+    # Its own dependencies whose versions its maintainers ask for in a bug report.
+    built_on: Sequence[str] = ()
     # It gets the scripts, SPECs and paths of its language that name no framework.
     is_default = False
     # Names that `--env` accepts for a list of SPECs.

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from adbench.cases.code import with_local_files
-from adbench.cases.discovery import _expand, _load
+from adbench import tomlfile
+from adbench.cases.discovery import find_cases
+from adbench.cases.imports import imported_digests
 from adbench.cases.loading import CASE_FILE
 from adbench.errors import UsageError
 
@@ -25,12 +26,7 @@ def cases_and_tests(config: pytest.Config) -> tuple[list[str], list[str]]:
             tests.append(f"{path}{separator}{rest}")
         elif name and path.is_dir() and (modules := list(_test_modules(path, config))):
             tests += map(str, modules)
-            skip = _with_helpers(modules)
-            files = [file for file in _expand(argument) if file.absolute() not in skip]
-            found = list(_load(files, faults := list[str]()))
-            if faults:
-                raise UsageError("\n".join(faults))
-            cases += (str(case.path) for case in found)
+            cases += (str(case.path) for case in find_cases([argument], _with_helpers(modules)))
         else:
             cases.append(argument)
     return cases, tests
@@ -57,5 +53,6 @@ def _with_helpers(modules: Sequence[Path]) -> set[Path]:
     for module in {*modules, *(module.with_name("conftest.py") for module in modules)}:
         # pytest itself reports a module that cannot be read.
         with suppress(UsageError):
-            files.update(with_local_files(module))
+            names = imported_digests(module, tomlfile.read_text(module))
+            files.update(module.parent / name for name in names)
     return files

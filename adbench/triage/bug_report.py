@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from adbench.engine.job import Job
+from adbench.frameworks.interface import Framework
 from adbench.frameworks.registry import shown_versions
 from adbench.outcome import UNDECIDED
 from adbench.report.markdown import escape
@@ -34,7 +35,7 @@ def bug_report(job: Job, row: Row, script: str, seen: Sequence[Row]) -> str:
         row["signature"] and f"Signature:\n\n{_fenced(one_line(row['signature'], 1000), 'text')}",
         excerpt and f"<details><summary>Log</summary>\n\n{_fenced(excerpt, 'text')}\n\n</details>",
         "## Versions",
-        _versions([other for other in [*seen, row] if other["framework"] == row["framework"]]),
+        _versions([r for r in [*seen, row] if r["framework"] == row["framework"]], job.framework),
         _known(job),
         "## Hardware",
         escape(f"{row['cpu_model']}; {row['os']}; device: {row['device']}"),
@@ -88,10 +89,12 @@ def _expected(job: Job, row: Row) -> str:
     return f"`{numbers}`" + ", worked out in high precision" * bool(job.variant.once)
 
 
-def _versions(rows: Sequence[Row]) -> str:
+def _versions(rows: Sequence[Row], framework: Framework) -> str:
     lines = {}
     for row in sorted(rows, key=lambda row: version_order(row["framework_version"])):
-        shown = shown_versions(row["framework"], dict(row["packages"]))
+        packages = dict(row["packages"])
+        shown = {name: packages[name] for name in framework.built_on if name in packages}
+        shown |= shown_versions(framework.name, packages)
         others = ", ".join(f"{name} {version}" for name, version in shown.items())
         release = f"{row['framework']} {row['framework_version'] or 'absent'}"
         if row["outcome"] not in UNDECIDED:

@@ -1,6 +1,5 @@
 """Run a script, and make it a case that records how it failed."""
 
-import re
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -9,48 +8,50 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from adbench import terminal, tomlfile
-from adbench.cases.code import with_local_files
-from adbench.cases.loading import CASE_FILE, load_case_file, load_script
+from adbench.cases.code import read_code
+from adbench.cases.data_files import data_files
+from adbench.cases.loading import CASE_FILE, load_case_file
+from adbench.cases.pasted import NOTEBOOK_SUFFIX
 from adbench.cases.writing import case_text
 from adbench.engine import planning
 from adbench.engine.job import Options
 from adbench.errors import HarnessError, UsageError
 from adbench.files import new_folder
 from adbench.frameworks.interface import Preparation
-from adbench.frameworks.registry import frameworks, language_of
+from adbench.frameworks.registry import frameworks, language_of, languages
 from adbench.judging.signature import pattern_for
 from adbench.outcome import FAILURES, Outcome
 from adbench.results.row import Row
 from adbench.triage.announce import execute_aloud
 from adbench.triage.lookalikes import lookalikes
 
-_QUOTED = re.compile(r"""(?<=["'/])[^"'/\n]+(?=["'])""")
-
 
 def new(
     script: Path, output: Path, specs: Sequence[str], limits: Mapping[str, Any], julia_bridge: str
 ) -> None:
     say = terminal.narrator()
-    if not (language := language_of(script)):
-        raise UsageError(f"{script}: not a script; name a .py or .jl file")
+    if not (language_of(script) or script.suffix.lower() == NOTEBOOK_SUFFIX):
+        raise UsageError(f"{script}: not a script; name a .py, .jl or .ipynb file")
     if not script.name.isprintable():
         raise UsageError(f"{script}: a case file cannot hold this name; rename the script")
-    load_script(script)
-    files = with_local_files(script)
-    imports = {name for file in files for name in language.imports(tomlfile.read_text(file))}
-    data = _data_files(files)
+    code = read_code("script", script, {})
+    main = script.with_suffix(code.path.suffix).name if code.notebook else script.name
+    modules = [tomlfile.read_text(script.parent / name) for name in code.imported_digests]
+    language = languages()[code.path.suffix.lower()]
+    imports = {name for text in [code.text, *modules] for name in language.imports(text)}
+    data = [name for name in data_files(code) if name not in (main, CASE_FILE)]
     table: dict[str, Any] = {
         "title": script.name,
-        "script": script.name,
+        "script": main,
         "limits": {key: limit for key, limit in limits.items() if limit} or None,
+        "files": data,
     }
-    table["files"] = [file.name for file in data]
     # What runs is the copy, so that the case is known to be whole.
     with new_folder(output) as draft:
-        for file in [*files, *data]:
-            copy = draft / file.relative_to(script.parent)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+        for name in [*code.imported_digests, *data]:
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(script.parent / name, draft / name)
+        (draft / main).write_text(code.text, encoding="utf-8")
         (draft / CASE_FILE).write_text(case_text(table), encoding="utf-8")
         rows = _run(draft, specs, Preparation(say, julia_bridge))
         if failures := [row for row in rows if row["outcome"] in FAILURES]:
@@ -66,13 +67,6 @@ def new(
     if not failures:
         say("It did not fail, so the case has no known failure, and must pass everywhere.")
     say(f"Wrote {output / CASE_FILE}. Give it a title, and the report's URL as `source`.")
-
-
-def _data_files(sources: Sequence[Path]) -> list[Path]:
-    """The files beside the script whose names its code has in quotes."""
-    quoted = {name for file in sources for name in _QUOTED.findall(tomlfile.read_text(file))}
-    beside = (file for file in sources[0].parent.iterdir() if file.name in quoted)
-    return sorted(f for f in beside if f.is_file() and f not in sources and f.name != CASE_FILE)
 
 
 def _run(folder: Path, specs: Sequence[str], preparation: Preparation) -> list[Row]:

@@ -8,7 +8,7 @@ from adbench import locations, terminal
 from adbench.cases.case import Case, Variant
 from adbench.cases.discovery import find_variant
 from adbench.cases.library import Library
-from adbench.cases.writing import check_output, narrow_to_output
+from adbench.cases.writing import check_output, dependencies, narrow_to_output
 from adbench.engine import planning
 from adbench.engine.job import Job, Options
 from adbench.environments.environment import Environment
@@ -74,7 +74,8 @@ def repro(
     job = Job(case, variant, environment, options)
     script = pinned(job, row)
     file.write(bug_report(job, row, script, rows) if output.suffix.lower() == ".md" else script)
-    say(f"Wrote {output}.")
+    copies = ", ".join(dependencies(case, job.code))
+    say(f"Wrote {output}." + f" It holds a copy of {copies}." * bool(copies))
     if row["outcome"] not in FAILURES:
         say(f"It does not fail on {environment.name}; name a release on which it does with --env.")
 

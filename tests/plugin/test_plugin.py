@@ -147,6 +147,9 @@ def test_a_sweep_over_two_machines_survives_the_death_of_one(project, tmp_path_f
 def test_test_modules_are_ordinary_tests_and_never_cases(project, workers):
     project.write("tests/shared.py", "def two(): return 2")
     project.write("tests/test_a.py", "import shared\ndef test_fails(): assert shared.two() == 1")
+    project.write("tests/unused.py", "def three(): return 3")
+    project.write("tests/conftest.py", "import setting_up")
+    project.write("tests/setting_up.py", "print('ready')")
     project.write("tests/deep/b_test.py", "def test_passes(): pass")
     project.case("def run(): pass", name="tests/sample")
     output = run_pytest(project, "--adbench", "tests", "-n", workers, status=1)

@@ -1,5 +1,6 @@
 """`adbench new`."""
 
+import json
 import sys
 import tomllib
 
@@ -78,3 +79,15 @@ def test_the_package_that_differs_is_blamed_and_needed(project):
     (known,) = table["known"]
     assert (known["when"]["opt"], known["outcome"], "certain" in known) == ("==1", "error", False)
     assert (table["needs"], table["files"]) == ({"packages": {"opt": "*"}}, ["data.txt"])
+
+
+def test_a_notebook_becomes_a_case_with_the_data_that_it_reads(project):
+    source = "assert open('data/x.txt').read() == 'two'"
+    cell = {"cell_type": "code", "source": source, "metadata": {}, "outputs": []}
+    notebook = {"nbformat": 4, "nbformat_minor": 2, "metadata": {}, "cells": [cell]}
+    project.write("data/x.txt", "one")
+    project.write("bug.ipynb", json.dumps(notebook))
+    project.adbench("new", "bug.ipynb", "--output", "draft")
+    table = tomllib.loads((project.path / "draft/case.toml").read_text())
+    assert (table["script"], table["files"]) == ("bug.py", ["data/x.txt"])
+    assert [known["outcome"] for known in table["known"]] == ["wrong"]

@@ -49,6 +49,14 @@ def test_a_corpus_case_fails_alone_as_it_does_here(project, case, variant, statu
     assert done.returncode == status and re.search(words, done.stderr), done.stderr
 
 
+def test_a_bare_script_takes_the_file_that_it_names_and_says_so(project):
+    project.write("data.txt", "from the file")
+    project.write("s.py", "raise KeyError(open('data.txt').read())")
+    done = project.adbench("repro", "s.py", "--output", "r.py")
+    assert "It holds a copy of data.txt." in done.stdout
+    assert "KeyError: 'from the file'" in alone(project, sys.executable, "../r.py").stderr
+
+
 @pytest.mark.index
 def test_uv_runs_it_on_the_release_that_fails(project):
     done = project.adbench("repro", "equinox-745-*", "--output", "r.py")
@@ -160,6 +168,9 @@ def test_an_enzyme_case_is_pinned_from_the_published_rows(project):
     script = (project.path / "r.jl").read_text()
     assert "Pkg.activate(; temp = true)" in script
     assert 'name = "Enzyme", version = "0.13.46"' in script
+    project.adbench("repro", "enzyme-3460-*", "--output", "r.md")
+    report = (project.path / "r.md").read_text().replace("\\", "")
+    assert "enzyme-jll 0.0.180+0, gpucompiler 1.3.2" in report
 
 
 def test_a_report_holds_the_part_of_a_long_log_that_has_the_cause(project):

@@ -26,6 +26,7 @@ class Enzyme(JuliaFramework):
     name = package = "enzyme"
     example = "0.13.46"
     modules = ("Enzyme",)
+    built_on = ("enzyme-jll", "gpucompiler")
     is_default = True
     uuids = {
         "Enzyme": "7da242da-08ed-463a-9acd-ee780be4f1d9",
