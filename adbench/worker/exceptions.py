@@ -87,7 +87,7 @@ def _mistake(error: BaseException, stack: list[tuple[FrameType, int]], folder: s
         return _NO_ARGUMENTS
     if isinstance(error, EOFError) and "input(" in source:
         return _NO_ARGUMENTS
-    if isinstance(error, KeyError) and "environ[" in source:
+    if isinstance(error, KeyError) and stack[-1][0].f_globals is vars(os):
         return "set that variable, or give it a value in the case file's `env`"
     if meant := _near_miss(error):
         return f"did you mean {meant!r}, in {place}?"

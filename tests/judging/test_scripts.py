@@ -33,6 +33,8 @@ def run(jax_env):
     [
         ("def test_a(): pass\ndef test_b(): assert 1 == 2", "wrong", "in test_b"),
         ("def test_a(tmp_path): assert tmp_path.is_dir()", "pass", ""),
+        ("import os\nos.environ['ABSENT']", "broken", "set that variable"),
+        ("import os\n{}[os.environ['PATH']]", "error", "KeyError"),
         ("def test_a(absent): pass", "broken", "no fixture 'absent'"),
         (
             "import pytest\n@pytest.mark.parametrize('n', [1, 0])\ndef test_a(n): 1 / n",
