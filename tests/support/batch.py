@@ -28,9 +28,10 @@ DRIVERS = {
         sys.path.insert(0, {str(locations.PACKAGE)!r})
         from worker import gauges, job
         sys.path.pop(0)
-        for request in sys.argv[2:]:
+        _, framework, *requests = sys.argv
+        for request in requests:
             try:
-                job.main(sys.argv[1], request)
+                job.main(framework, request)
             except SystemExit:
                 pass
             # Compiled operations are worth keeping, until they near the limit on mappings.
