@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from adbench.language.program import Shape
-from adbench.reference import rounded
+from adbench.reference import moves, rounded, sums
 from adbench.reference.arithmetic import ARITHMETIC, Grid
-from adbench.reference.rounded import ABSENT, Rounded
+from adbench.reference.moves import ABSENT
+from adbench.reference.rounded import Rounded
 
 Arrays = Sequence["Array"]
 # From each operand's tangent (None if it has none), the operands and the result.
@@ -75,7 +76,7 @@ class Array:
         return self._transposed
 
     def __add__(self, other: "Array | float") -> "Array":
-        return apply(rounded.add, aligned(self, other), _push_sum, _unchanged)
+        return apply(rounded.add, aligned(self, other), push_sum, unchanged)
 
     def __sub__(self, other: "Array | float") -> "Array":
         return self + -other
@@ -92,7 +93,7 @@ class Array:
             left = left.reshape((1, left.size))
         if len(right.shape) == 1:
             right = right.reshape((right.size, 1))
-        product = apply(rounded.matmul, (left, right), _push_matmul, _pull_matmul)
+        product = apply(sums.matmul, (left, right), _push_matmul, _pull_matmul)
         return product.reshape(self.shape[:-1] + other.shape[1:])
 
     def __getitem__(self, index: Any) -> "Array":
@@ -101,7 +102,7 @@ class Array:
     def reshape(self, shape: Shape) -> "Array":
         if shape == self.shape:
             return self
-        return linear(partial(rounded.reshape, shape=shape), self, lambda c: c.reshape(self.shape))
+        return linear(partial(moves.reshape, shape=shape), self, lambda c: c.reshape(self.shape))
 
     def places(self) -> Grid:
         return np.arange(self.size).reshape(self.shape)
@@ -148,10 +149,10 @@ def termwise(term: Pull) -> Push:
 
 def accumulate(a: Array, b: Array) -> Array:
     """The sum of two contributions to a derivative."""
-    return apply(_add_derivatives, (a, b), _push_sum, _unchanged)
+    return apply(_add_derivatives, (a, b), push_sum, unchanged)
 
 
-def _unchanged(_: int, derivative: Array, *__: object) -> Array:
+def unchanged(_: int, derivative: Array, *__: object) -> Array:
     return derivative
 
 
@@ -164,7 +165,7 @@ def _pull_matmul(n: int, cotangent: Array, xs: Arrays, _: Array) -> Array:
 
 
 _add_derivatives = partial(rounded.add, of_derivatives=True)
-_push_sum = termwise(_unchanged)
+push_sum = termwise(unchanged)
 _push_product = termwise(_pull_product)
 _push_matmul = termwise(lambda n, tangent, xs, _: xs[0] @ tangent if n else tangent @ xs[1])
 
@@ -218,7 +219,7 @@ def take(x: Array, index: Grid, shape: Shape) -> Array:
             return take(cotangent, sources, x.shape)
         return total(take(cotangent, sources, (*x.shape, repeats)))
 
-    return linear(lambda base: rounded.take(base, index, shape), x, transpose)
+    return linear(lambda base: moves.take(base, index, shape), x, transpose)
 
 
 def _sources(index: Grid, size: int) -> Grid:
@@ -238,88 +239,8 @@ def _sources(index: Grid, size: int) -> Grid:
     return sources.ravel()
 
 
-def join(parts: Arrays) -> Array:
-    """All the elements, as one vector."""
-    if len(parts) == 1:
-        return parts[0].reshape((parts[0].size,))
-    starts = np.cumsum([0, *(x.size for x in parts)])
-    return apply(
-        lambda *bases: rounded.join(bases),
-        parts,
-        lambda tangents, xs, _: join(
-            [t or absent(x.shape) for t, x in zip(tangents, xs, strict=True)]
-        ),
-        lambda n, c, xs, _: take(c, np.arange(starts[n], starts[n + 1]), xs[n].shape),
-    )
-
-
-def assembled(parts: Arrays, move: Callable[[list[Grid]], Grid]) -> Array:
-    """`move` is any NumPy function that puts the elements of several arrays together."""
-    places, start = [], 0
-    for x in parts:
-        places.append(x.places() + start)
-        start += x.size
-    index = move(places)
-    return take(join(parts), index.ravel(), index.shape)
-
-
 def total(x: Array) -> Array:
     """The sums along the last axis."""
     if x.shape[-1] == 1:
         return x.reshape(x.shape[:-1])
-    return linear(rounded.total, x, lambda c: broadcast(c.reshape((*c.shape, 1)), x.shape))
-
-
-def only(x: Array, mask: Grid) -> Array:
-    """Absent where `mask` is false. A mask is flat, with or without batch axes."""
-    return linear(lambda base: rounded.only(base, mask), x, lambda c: only(c, mask))
-
-
-def choose(mask: Grid, yes: Array, no: Array) -> Array:
-    def push(tangents: Sequence[Array | None], *_: object) -> Array:
-        a, b = tangents
-        if a and b:
-            return choose(mask, a, b)
-        return only(a, mask) if a else only(b, ~mask)  # type: ignore[arg-type]
-
-    return apply(
-        partial(rounded.choose, mask),
-        (yes, no),
-        push,
-        lambda n, c, *_: only(c, ~mask if n else mask),
-    )
-
-
-def amended(x: Array, change: Callable[[Rounded], Rounded]) -> Array:
-    """Changes what is known of the numbers, and leaves their derivatives."""
-    return apply(change, (x,), _push_sum, _unchanged)
-
-
-def undefined(x: Array, mask: Grid, reason: str) -> Array:
-    return amended(x, lambda base: rounded.undefined(base, mask, reason)) if mask.any() else x
-
-
-def bounded(x: Array, what: str) -> Array:
-    """As the framework holds it, in the dtype: undefined where it overflows."""
-    arithmetic, sizes = ARITHMETIC.get(), np.abs(x.base.near)
-    largest = np.fmax.reduce(sizes, None)
-    if largest > arithmetic.huge:
-        rounded.question(x.base.exact[sizes > arithmetic.huge])
-        x = undefined(x, sizes > arithmetic.huge, f"{what} overflows")
-    arithmetic.largest = max(arithmetic.largest, largest)
-    layer = x
-    while layer.tape:
-        layer.bounded, layer = True, layer.primal
-    return x
-
-
-def to_batch(x: Array, axis: int) -> Array:
-    return linear(
-        partial(rounded.to_batch, axis=axis), x, lambda c: from_batch(c, axis, x.shape[0])
-    )
-
-
-def from_batch(x: Array, axis: int, length: int) -> Array:
-    return linear(
-        lambda base: rounded.from_batch(base, axis, length), x, lambda c: to_batch(c, axis)
-    )
+    return linear(sums.total, x, lambda c: broadcast(c.reshape((*c.shape, 1)), x.shape))

@@ -5,16 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from adbench.language.program import Shape
-from adbench.reference.arrays import (
-    Array,
-    Arrays,
-    Tape,
-    absent,
-    accumulate,
-    bounded,
-    from_batch,
-    total,
-)
+from adbench.reference.arrays import Array, Arrays, Tape, absent, accumulate, total
+from adbench.reference.selection import bounded, from_batch
 
 
 class Linearized:

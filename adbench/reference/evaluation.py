@@ -14,8 +14,9 @@ from adbench.language.plan import Plan
 from adbench.language.program import Node, Program
 from adbench.reference import rounded
 from adbench.reference.arithmetic import ARITHMETIC, Arithmetic, Grid, TooMuchWork, reach
-from adbench.reference.arrays import Array, Arrays, amended, bounded, constant, join
+from adbench.reference.arrays import Array, Arrays, constant
 from adbench.reference.operations import EVALUATORS
+from adbench.reference.selection import amended, bounded, join
 from adbench.reference.transforms import batch_axes, transformed
 
 # In the units of `Arithmetic.spend`.

@@ -6,18 +6,10 @@ import numpy as np
 
 from adbench.reference import rounded
 from adbench.reference.arithmetic import ARITHMETIC
-from adbench.reference.arrays import (
-    Array,
-    aligned,
-    assembled,
-    choose,
-    constant,
-    detached,
-    only,
-    total,
-)
+from adbench.reference.arrays import Array, aligned, constant, detached, total
 from adbench.reference.functions import exp, log, log1p, reciprocal, sqrt
 from adbench.reference.kinks import leader, ranking
+from adbench.reference.selection import assembled, choose, only
 from adbench.reference.smooth import cancellation
 
 

@@ -19,14 +19,12 @@ from adbench.reference.arrays import (
     apply,
     broadcast,
     broadcast_index,
-    choose,
     constant,
-    only,
     take,
     termwise,
     total,
-    undefined,
 )
+from adbench.reference.selection import choose, only, undefined
 
 _is_same: Callable[[Grid, Grid], Grid] = np.frompyfunc(operator.is_, 2, 1)
 

@@ -6,25 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from adbench.language.program import Shape
-from adbench.reference import factorizations, kinks, rounded
+from adbench.reference import factorizations, rounded
 from adbench.reference.arithmetic import ARITHMETIC, SAFETY, Grid, reach
-from adbench.reference.arrays import (
-    Array,
-    Arrays,
-    apply,
-    assembled,
-    choose,
-    constant,
-    join,
-    linear,
-    only,
-    take,
-    termwise,
-    total,
-)
+from adbench.reference.arrays import Array, Arrays, apply, constant, linear, take, termwise, total
 from adbench.reference.differentiation import transposed
-from adbench.reference.functions import reciprocal, sqrt
-from adbench.reference.rounded import ABSENT, NAN, Rounded
+from adbench.reference.functions import reciprocal
+from adbench.reference.moves import ABSENT
+from adbench.reference.rounded import NAN, Rounded
+from adbench.reference.selection import assembled, join, only
 
 Rule = Callable[[Array], Array]
 
@@ -97,7 +86,7 @@ def _upper(matrix: Array, offset: int = 0) -> Array:
     return only(matrix, ~np.tri(*matrix.shape, offset - 1, bool).ravel())  # type: ignore[call-overload]
 
 
-def _mirrored(matrix: Array) -> Array:
+def mirrored(matrix: Array) -> Array:
     """The symmetric matrix with this lower triangle."""
     return matrix.arranged(lambda places: np.maximum(places, places.T))
 
@@ -172,7 +161,7 @@ def _cholesky_rule(_: Array, lower: Array) -> Rule:
 def cholesky(matrix: Array) -> Array:
     """Reads only the lower triangle, as NumPy does."""
     factor = MatrixFunction(factorizations.cholesky, _cholesky_rule)
-    return _lower(normwise(factor(_mirrored(matrix))))
+    return _lower(normwise(factor(mirrored(matrix))))
 
 
 def _qr_rule(matrix: Array, upper: Array) -> Rule:
@@ -195,59 +184,3 @@ def qr_r(matrix: Array) -> Array:
     upper = factor(square)
     rest = (square @ inverse(upper)).T @ matrix[:, height:]
     return _upper(normwise(assembled([upper, rest], np.hstack)))
-
-
-def _untied(values: Array) -> Array:
-    """Eigenvalues, with no derivative where two are equal."""
-    spoiled = values
-    for _, tied in kinks.adjacent_ties(values):
-        spoiled += kinks.spoiler(values, tied, "eigenvalues tie")
-    return spoiled
-
-
-def _eigensystem_rule(_: Array, system: Array) -> Rule:
-    values, vectors = _untied(system[0]), system[1:]
-    gaps = values[None, :] - values[:, None]
-    ones = constant(np.ones(gaps.shape))
-    apart = (np.abs(gaps.base.near) > reach(gaps.base.error)) & (gaps.base.exact != rounded.ZERO)
-    factors = only(reciprocal(choose(apart, gaps, ones)), apart)
-
-    def rule(tangent: Array) -> Array:
-        turned = vectors.T @ tangent @ vectors
-        return assembled([diag(turned), vectors @ (factors * turned)], np.vstack)
-
-    return rule
-
-
-_eigensystem = MatrixFunction(
-    factorizations.eigensystem, _eigensystem_rule, lambda shape: (shape[0] + 1, shape[0])
-)
-
-
-def eigenvalues(matrix: Array) -> Array:
-    """Of the symmetric matrix with this lower triangle, rising."""
-    return _untied(normwise(_eigensystem(_mirrored(matrix))[0]))
-
-
-def singular_values(matrix: Array) -> Array:
-    tall = matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T
-    height, width = tall.shape
-    if height > 2 * width + 20:
-        return sqrt(eigenvalues(tall.T @ tall)[::-1])
-    # They are the largest eigenvalues of [[0, A'], [A, 0]], which unlike A'A loses no small one.
-    padding = (width, 0), (0, height)
-    padded = tall.arranged(lambda places: np.pad(places, padding, constant_values=ABSENT))
-    return eigenvalues(padded)[::-1][:width]
-
-
-def _square_root_rule(_: Array, root: Array) -> Rule:
-    """The tangent X of the root R solves RX + XR = T."""
-    identity = np.eye(root.shape[0], dtype=int)
-    left = root.arranged(lambda places: np.kron(places - ABSENT, identity) + ABSENT)
-    right = root.arranged(lambda places: np.kron(identity, places.T - ABSENT) + ABSENT)
-    undo = inverse(left + right)
-    return lambda t: (undo @ join([t])).reshape(root.shape)
-
-
-def square_root(matrix: Array) -> Array:
-    return normwise(MatrixFunction(factorizations.square_root, _square_root_rule)(matrix))

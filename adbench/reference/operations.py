@@ -10,10 +10,11 @@ import numpy as np
 
 from adbench.language import shapes
 from adbench.language.program import Node
-from adbench.reference import formulas, kinks, linear
+from adbench.reference import formulas, kinks, linear, spectra
 from adbench.reference.arithmetic import Grid
-from adbench.reference.arrays import Array, assembled, constant, detached, total
+from adbench.reference.arrays import Array, constant, detached, total
 from adbench.reference.functions import FUNCTIONS, power, sqrt
+from adbench.reference.selection import assembled
 
 # Takes the operands, which are arrays or conditions, and the node.
 Evaluator = Callable[[Sequence[Any], Node], Any]
@@ -100,9 +101,9 @@ _OF_OPERANDS: dict[str, Callable[..., Any]] = {
     "solve": linear.solve,
     "cholesky": linear.cholesky,
     "qr_r": linear.qr_r,
-    "eigvalsh": linear.eigenvalues,
-    "svdvals": linear.singular_values,
-    "sqrtm": linear.square_root,
+    "eigvalsh": spectra.eigenvalues,
+    "svdvals": spectra.singular_values,
+    "sqrtm": spectra.square_root,
     "tridiagonal_solve": linear.tridiagonal_solve,
 }
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_series, ctx
 
-from adbench.reference import rounded
+from adbench.reference import moves, rounded
 from adbench.reference.arithmetic import ARITHMETIC, SAFETY, Grid, reach
 from adbench.reference.arrays import Array, Arrays, aligned, apply, termwise
 from adbench.reference.rounded import NAN, Rounded
@@ -74,7 +74,7 @@ class Smooth:
         point = ", ".join(f"{float(x[0]):.6g}" for x in arguments)
         reason = f"{self.name} is at a pole, or outside its domain, at {point}"
         reason = next((x.reason for x in xs if x.reason), reason)
-        return rounded.flushable(rounded.undefined(result, lost, reason))
+        return rounded.flushable(moves.undefined(result, lost, reason))
 
 
 _is_finite = np.frompyfunc(arb.is_finite, 1, 1)

@@ -10,18 +10,9 @@ from adbench.language.plan import Layer
 from adbench.language.program import Shape
 from adbench.reference import rounded
 from adbench.reference.arithmetic import ARITHMETIC, Grid
-from adbench.reference.arrays import (
-    Array,
-    Arrays,
-    constant,
-    from_batch,
-    join,
-    only,
-    take,
-    to_batch,
-    undefined,
-)
+from adbench.reference.arrays import Array, Arrays, constant, take
 from adbench.reference.differentiation import Linearized
+from adbench.reference.selection import from_batch, join, only, to_batch, undefined
 
 # From the `wrt` inputs to the parts of the result.
 Function = Callable[[Arrays], list[Array]]
