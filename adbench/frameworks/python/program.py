@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from adbench.frameworks.lowering import Lowering, function_body, indented
 from adbench.language.plan import Floats, Layer, Plan
 from adbench.language.text import case_name, commas, tuple_of
+from adbench.language.unparse import plain_call
 
 
 def mirror_lower(namespace: str) -> str:
@@ -43,13 +44,16 @@ class Writer(ABC):
     def blocks(self) -> list[str]:
         lines, result = function_body(self.plan.program, self.lowerings, repr)
         code = "\n".join(function("f", self.names, [*lines, f"return {self.result(result.code)}"]))
-        variants = {"plain": self.plan.untransformed(), "run": self.plan}
+        entry_points = {"plain": self.plain(), "run": self.entry_point("run", self.plan)}
         return [
             *(helper for name, helper in self.helpers.items() if f"{name}(" in code),
             code,
             "\n".join(f"{case_name(n)} = {self.array(x)}" for n, x in self.plan.inputs.items()),
-            *("\n".join(function(n, [], self.entry_point(n, v))) for n, v in variants.items()),
+            *("\n".join(function(name, [], body)) for name, body in entry_points.items()),
         ]
+
+    def plain(self) -> list[str]:
+        return self.entry_point("plain", self.plan.untransformed())
 
     def result(self, code: str) -> str:
         """What `f` returns, given the expression for the program's result."""
@@ -69,6 +73,9 @@ class FunctionalWriter(Writer):
     @abstractmethod
     def jit(self, below: str, name: str, setup: list[str]) -> str:
         """Like `transform`. `name` is free for a function that it may define."""
+
+    def plain(self) -> list[str]:
+        return [f"return {plain_call(self.plan)}"]
 
     def entry_point(self, name: str, plan: Plan) -> list[str]:
         # The other inputs stay arguments, so that a jit does not fold them in as constants.
