@@ -43,6 +43,8 @@ class SignatureRules:
     skip_types: Sequence[str] = ()
     # Patterns for an exception's message when the code asks for a device that is not there.
     missing_device: Sequence[str] = ()
+    # Patterns for an exception's message when a program is not installed, each with its remedy.
+    missing_tools: Mapping[str, str] = field(default_factory=dict)
 
 
 class Statement(NamedTuple):

@@ -64,6 +64,9 @@ def _judge(exception: Event, required: Diagnostic | None, framework: Framework) 
     if any(re.search(p, text) for p in [_NO_GPU, *framework.signature_rules.missing_device]):
         advice = "a job gets a GPU only if its case file has needs.gpu = true"
         return Finding(Outcome.SKIPPED, f"needs a device that it lacks ({advice}): {first_line}")
+    for pattern, remedy in framework.signature_rules.missing_tools.items():
+        if re.search(pattern, text):
+            return Finding(Outcome.SKIPPED, remedy)
     frames = [Frame(**frame) for frame in exception["frames"]]
     if _is_failed_assertion(exception["types"], frames, framework):
         own = [frame for frame in frames if frame.in_case]

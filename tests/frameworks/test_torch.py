@@ -104,6 +104,13 @@ def test_a_case_chooses_the_backend_and_a_misspelt_one_is_the_cases_fault(projec
 
 
 @pytest.mark.torch
+def test_the_usual_backend_is_skipped_without_a_compiler(project, torch_env):
+    variables = 'env = { ADBENCH_TORCH_BACKEND = "inductor", CXX = "absent-compiler" }'
+    row = run_job(project.write("c.toml", f'title = "c"\n{COMPILED}{variables}'), torch_env)
+    assert row["outcome"] == "skipped" and "install g++" in row["message"]
+
+
+@pytest.mark.torch
 def test_a_reported_bug_is_reproduced_and_exported(project):
     project.adbench("run", "pytorch-104675-*", "--env", SPEC)
     assert {row["verdict"] for row in project.rows()} == {"reproduced", "ok"}

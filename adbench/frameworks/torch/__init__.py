@@ -14,14 +14,13 @@ from adbench.environments.spec import Spec
 from adbench.frameworks.interface import Check, Preparation
 from adbench.frameworks.lowering import Source
 from adbench.frameworks.python.framework import PythonFramework, Waiting
-from adbench.frameworks.torch.signatures import RULES
+from adbench.frameworks.torch.signatures import NO_COMPILER, RULES
 from adbench.outcome import Finding, Outcome
 
 if TYPE_CHECKING:
     from adbench.language.plan import Plan
 
 _SETS_A_VARIABLE = re.compile(r"\benviron\b(?!\.get\()|\bputenv\b")
-_NO_COMPILER = "PyTorch's inductor backend needs a C++ compiler: install g++, or name one in CXX"
 # NumPy refuses a tensor that tracks gradients, is on a GPU, or stands for zeros without storage.
 _READABLE = (
     "(lambda result: torch.utils._pytree.tree_map("
@@ -60,10 +59,6 @@ class Torch(PythonFramework):
             return Finding(Outcome.INCONCLUSIVE, f"PyTorch has no plain value here: {message}")
         return None
 
-    def missing_tool(self, message: str) -> str | None:
-        """What to install, if an exception with this message only says that a tool is absent."""
-        return _NO_COMPILER if "No working C++ compiler found" in message else None
-
     def installer_options(self, spec: Spec, preparation: Preparation) -> Sequence[str]:
         from adbench.frameworks.torch.builds import installer_options
 
@@ -86,7 +81,7 @@ class Torch(PythonFramework):
         if shutil.which(name):
             yield Check(subject, f"{name} is found, for PyTorch's inductor backend")
         else:
-            yield Check(subject, f"{name} is not found", f"{_NO_COMPILER}.")
+            yield Check(subject, f"{name} is not found", f"{NO_COMPILER}.")
 
     def export_pins(
         self, code: str, installed: Mapping[str, str], needed: Collection[str], *, gpu: bool

@@ -2,6 +2,8 @@
 
 from adbench.frameworks.language import SignatureRules
 
+NO_COMPILER = "PyTorch's inductor backend needs a C++ compiler: install g++, or name one in CXX"
+
 RULES = SignatureRules(
     # The ways into a transform, a backward pass and the compiler, which every failure there takes.
     runtime_files=[
@@ -15,4 +17,5 @@ RULES = SignatureRules(
     runtime_functions=[r"call$"],
     aliases={"InductorError": "BackendCompilerFailed"},
     preambles=[f"backend='{name}' raised:" for name in ("inductor", "aot_eager", "eager")],
+    missing_tools={r"No working C\+\+ compiler found": NO_COMPILER},
 )
