@@ -29,7 +29,8 @@ def test_pandas_and_duckdb_read_the_dataset(number):
 
 
 def test_every_column_is_documented():
-    cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/dataset.md").read_text("utf-8"), re.M)
+    columns = (ROOT / "docs/dataset.md").read_text("utf-8").partition("| In `extra` |")[0]
+    cells = re.findall(r"^\| (`.*?) \|", columns, re.M)
     assert re.findall(r"`(\w+)`", " ".join(cells)) == SCHEMA.names
 
 
