@@ -121,7 +121,8 @@ _FUNCTIONS: dict[str, Lowering] = {
     **{name: call(f"torch.linalg.{name}") for name in ("det", "inv", "solve", "svdvals")},
     "cholesky": template("torch.linalg.cholesky(mirror_lower({}))"),
     "eigvalsh": template("torch.linalg.eigvalsh(mirror_lower({}))"),
-    "qr_r": template("torch.linalg.qr({}).R"),
+    # Below the diagonal, the derivative of R has rounding errors where the reference has none.
+    "qr_r": template("torch.linalg.qr({}).R.triu()"),
 }
 
 LOWERINGS: dict[str, Lowering] = {
