@@ -74,6 +74,20 @@ def find_variant(argument: str, name: str) -> tuple[Case, Variant]:
     return case, case.variants[name]
 
 
+def ids_starting(text: str, ids: Iterable[str]) -> list[str]:
+    """The one id that starts with this text, if any does. Whole words win over part of one."""
+    start = text.strip().lower()
+    found = sorted(name for name in ids if start and name.lower().startswith(start))
+    whole = [name for name in found if name.lower() == start]
+    found = whole or [name for name in found if name.lower().startswith(f"{start}-")] or found
+    if len(found) > 1:
+        some = ", ".join(found[:4]) + ", ..." * (len(found) > 4)
+        raise UsageError(
+            f"{text!r} starts {len(found)} ids: {some}; give more of one, or '{start}*' for all"
+        )
+    return found
+
+
 def _load(files: Iterable[Path], faults: list[str], idle: dict[Path, str]) -> Iterator[Case]:
     """Files that only define things go in `idle`, since they may be another script's modules."""
     claimed: set[Path] = set()
@@ -112,7 +126,7 @@ def _expand(argument: str) -> list[Path]:
         # Run alone, a case's own code would define `run`, call nothing and pass.
         return [_child(path.parent, f"{path.stem}.toml") or path]
     corpus = {file.parent.name: file for file in _in_folder(locations.CORPUS)}
-    if ids := fnmatch.filter(corpus, argument.strip().lower()):
+    if ids := fnmatch.filter(corpus, argument.strip().lower()) or ids_starting(argument, corpus):
         return [corpus[case_id] for case_id in ids]
     hint = suggest(argument, list(corpus))
     hint = hint if hint.endswith("?") else "`adbench list` shows the corpus"
