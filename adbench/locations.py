@@ -10,6 +10,7 @@ WORKER = PACKAGE / "worker"
 
 _BUNDLE = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.parent
 CORPUS = _BUNDLE / "corpus"
+CASES_TABLE = CORPUS / "cases.parquet"
 JULIA_PACKAGE = _BUNDLE / "julia"
 PUBLISHED_RESULTS = _BUNDLE / "results"
 
