@@ -8,6 +8,7 @@ from typing import IO
 from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment, Segments
+from rich.table import Table
 from rich.text import Text
 
 from adbench.outcome import Verdict
@@ -32,9 +33,9 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def one_line(text: str, limit: int = 300) -> str:
+def one_line(text: str, limit: int | None = 300) -> str:
     line = " ".join(printable(text).split())
-    return line if len(line) <= limit else line[: limit - 3] + "..."
+    return line if limit is None or len(line) <= limit else line[: limit - 3] + "..."
 
 
 def console(file: IO[str] | None = None, *, stderr: bool = False) -> Console:
@@ -45,15 +46,36 @@ def narrator() -> Callable[[str], None]:
     return partial(paragraph, console())
 
 
-def paragraph(out: Console, text: str, indent: int = 0, style: str = "") -> None:
-    out.print(Segments(wrapped(out, text, indent, style)), end="", soft_wrap=True)
+def paragraph(
+    out: Console, text: str, indent: int = 0, style: str = "", limit: int | None = 1000
+) -> None:
+    out.print(Segments(wrapped(out, text, indent, style, limit)), end="", soft_wrap=True)
 
 
-def wrapped(out: Console, text: str, indent: int = 0, style: str = "") -> Iterator[Segment]:
+def wrapped(
+    out: Console, text: str, indent: int = 0, style: str = "", limit: int | None = 1000
+) -> Iterator[Segment]:
     """A paragraph's lines. Many are quicker printed at once, as `Segments`."""
-    text, width = one_line(text, 1000), WIDTH - indent
+    text, width = one_line(text, limit), WIDTH - indent
     fits = cell_len(text) <= width
     for line in [text] if fits else (line.plain for line in Text(text).wrap(out, width)):
         yield Segment(" " * indent)
         yield Segment(line.rstrip(), out.get_style(style or "none"))
         yield Segment.line()
+
+
+def new_table(*headings: str, headed: bool = True, numbers: bool = False) -> Table:
+    """A table without rules. If it is too wide, its first column wraps, and nothing is cut."""
+    table = Table(box=None, pad_edge=False, padding=(0, 1), show_header=headed)
+    table.add_column(headings[0], overflow="fold")
+    for heading in headings[1:]:
+        table.add_column(heading, justify="right" if numbers else "left", overflow="fold")
+    return table
+
+
+def print_table(out: Console, table: Table, indent: int = 0) -> None:
+    lines = out.render_lines(table, out.options.update(width=WIDTH - indent), pad=False)
+    for line in lines if table.rows else ():
+        text = Text.assemble(" " * indent, *((part.text, part.style or "") for part in line))
+        text.rstrip()
+        out.print(text, soft_wrap=True)

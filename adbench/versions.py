@@ -1,9 +1,12 @@
 """Compare and sort package versions."""
 
+from functools import lru_cache
+
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 
+@lru_cache(4096)
 def in_range(version: str | None, versions: str) -> bool:
     if version is None:
         return False

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adbench import locations
 from adbench.cases.case import Case, Variant
-from adbench.cases.discovery import find_cases
+from adbench.cases.discovery import corpus_outline, find_cases
 from adbench.errors import UsageError
 
 
@@ -48,7 +48,7 @@ def library_for(folders: Sequence[Path], named: Sequence[str] = ()) -> Library:
         # One that has since moved or become invalid just leaves its rows as they were judged.
         with suppress(UsageError):
             cases += find_cases([path])
-    return Library([*cases, *find_cases([])])
+    return Library([*cases, *corpus_outline()])
 
 
 def _note(results: Path) -> Path:

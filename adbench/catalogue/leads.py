@@ -106,12 +106,12 @@ def subject(case: Case, variant: Variant) -> frozenset[str]:
 
 
 @cache
-def _corpus() -> list[Case]:
+def corpus() -> list[Case]:
     return corpus_outline()
 
 
 def _leads(given: set[str], framework: str, packages: Mapping[str, str]) -> Iterator[Lead]:
-    for case in _corpus():
+    for case in corpus():
         if _HIGHER_ORDER.search(case.title) and SECOND_ORDER not in given:
             continue
         for variant in case.variants.values():

@@ -1,6 +1,7 @@
 """Rank cases by how well they fit some words, a function's name, an address, a message or a log."""
 
 import math
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,9 +22,18 @@ _WEIGHTS = {
     "code": 0.3,
     "logs": 0.15,
 }
-# A case must have this share of a short query, by the rarity of its terms, and less of a long one.
-# It must also have this share of the best case's score.
-SHARES = {"short": 0.6, "long": 0.25, "short_score": 0.05, "long_score": 0.5}
+SHARES = {
+    # A case must have this share of a query's terms, counted by their rarity.
+    "short": 0.6,
+    "long": 0.3,
+    # It must also have this share of the best case's score.
+    "short_score": 0.05,
+    "long_score": 0.5,
+    # Many words of a log are the user's own, so one that no case has counts for only this much.
+    "unknown": 0.5,
+}
+# BM25 gives nothing for a term that half the texts have, but it still matters where that is.
+_FLOOR = 0.3
 _MESSAGE_LENGTH = 400
 _TABLE = """CREATE VIRTUAL TABLE part
     USING fts5(number UNINDEXED, text, tokenize="ascii tokenchars '_#'")"""
@@ -33,11 +43,16 @@ _SCORES = "SELECT number, -bm25(part) FROM part WHERE part MATCH ?"
 class Index:
     """`weights` says what each term counts for each case. A case's score is their sum."""
 
-    def __init__(self, cases: Iterable[Case], failures: Iterable[Row] = ()) -> None:
-        """A failure has a `case_id`, `outcome`, `signature` and `message`, and maybe a `log`."""
-        parts = {case.id: _parts(case) for case in cases}
-        # Releases repeat each other, so the last row speaks for all with its signature.
-        for row in {(row["case_id"], row["signature"]): row for row in failures}.values():
+    def __init__(
+        self, cases: Iterable[Case], failures: Iterable[Row] = (), others: Iterable[str] = ()
+    ) -> None:
+        """A failure has a `case_id`, `outcome`, `signature` and `message`, and maybe a `log`.
+
+        `others` are the ids of cases of which nothing else is at hand.
+        """
+        parts = {name: {"name": [name]} for name in others}
+        parts |= {case.id: _parts(case) for case in cases}
+        for row in failures:
             own = parts.setdefault(row["case_id"], {"name": [row["case_id"]]})
             own.setdefault("signatures", []).append(f"{row['outcome']} {row['signature'] or ''}")
             own.setdefault("messages", []).append((row["message"] or "")[:_MESSAGE_LENGTH])
@@ -46,9 +61,9 @@ class Index:
         self.weights: dict[str, dict[int, float]] = {}
         for part, weight in _WEIGHTS.items():
             texts = [(n, text) for n, i in enumerate(self.ids) for text in parts[i].get(part, ())]
-            for (term, number), score in _bm25(texts).items():
+            for (term, number), score in _bm25(texts, split=part != "operations").items():
                 scores = self.weights.setdefault(term, {})
-                scores[number] = round(scores.get(number, 0.01) + weight * score, 2)
+                scores[number] = round(scores.get(number, 0) + weight * (score + _FLOOR), 2)
 
     def search(self, query: str) -> list[str]:
         """The ids of the cases that fit, the best first."""
@@ -63,9 +78,8 @@ class Index:
             weights = self._weights(term, may_be_cut=term in main and not is_long)
             scores.update(weights)
             if term in main:
-                # A log has many words that are the user's own, and those count for less.
                 rarity = math.log(1 + len(self.ids) / (len(weights) or 1))
-                rarity *= 0.3 if is_long and not weights else 1
+                rarity *= SHARES["unknown"] if is_long and not weights else 1
                 whole += rarity
                 covered.update(dict.fromkeys(weights, rarity))
         length = "long" if is_long else "short"
@@ -76,7 +90,7 @@ class Index:
 
     def _weights(self, term: str, *, may_be_cut: bool) -> Mapping[int, float]:
         """A word that no case has may be the start of one, such as `softm`."""
-        if term in self.weights or not (may_be_cut and term.isalpha() and len(term) > 2):
+        if term in self.weights or not (may_be_cut and re.fullmatch("[a-z_]{3,}", term)):
             return self.weights.get(term, {})
         best: dict[int, float] = {}
         for longer, weights in self.weights.items():
@@ -102,15 +116,18 @@ def _parts(case: Case) -> dict[str, list[str]]:
     return {part: ["\n".join(dict.fromkeys(texts))] for part, texts in parts.items()}
 
 
-def _bm25(texts: Sequence[tuple[int, str]]) -> dict[tuple[str, int], float]:
-    """SQLite's score of each term for each case, in whichever of its texts that is best."""
+def _bm25(texts: Sequence[tuple[int, str]], *, split: bool) -> dict[tuple[str, int], float]:
+    """SQLite's score of each term for each case, in whichever of its texts that is best.
+
+    Without `split`, `log_softmax` is not found as `softmax` too.
+    """
     best: dict[tuple[str, int], float] = {}
     vocabulary: set[str] = set()
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(_TABLE)
         for number, text in texts:
             found = terms(text)
-            if distinct := {*found.main, *found.side}:
+            if distinct := {*found.main, *(found.side if split else ())}:
                 vocabulary |= distinct
                 db.execute("INSERT INTO part VALUES (?, ?)", (number, " ".join(distinct)))
         for term in sorted(vocabulary):

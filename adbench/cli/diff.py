@@ -8,34 +8,39 @@ from pathlib import Path
 import numpy as np
 
 from adbench import terminal
-from adbench.cases.library import Library
-from adbench.cli.report import open_results, results_folder
+from adbench.cases.library import Library, library_for
+from adbench.cli.report import open_results, published_or, results_folder
 from adbench.environments.spec import parse_pins
 from adbench.errors import UsageError
 from adbench.report import diff_formats as changes
 from adbench.report.diff import Kind, compare
-from adbench.report.model import Report, build_report
+from adbench.report.model import build_report
 from adbench.results.reader import Positions, Results
 from adbench.versions import in_range
 
 _SHORTEST_PREFIX = 6
 
 
-def diff(old: str, new: str, named: Path | None, form: str) -> int:
+def diff(old: str, new: str, named: Path | None, form: str, *, failing: bool = False) -> int:
     shared = cache(lambda: open_results(results_folder(named)))
-    difference = compare(_side(old, shared), _side(new, shared))
+    sides = [_side(text, shared) for text in (old, new)]
+    # Only the cases can tell which failures are intended, and how grave the others are.
+    folders = [folder for results, _ in sides for folder in results.folders]
+    library = library_for(folders) if failing else Library([])
+    difference = compare(*(build_report(results, library, among) for results, among in sides))
     if form == "table":
-        changes.print_difference(difference, terminal.console())
+        changes.print_difference(difference, terminal.console(), failing=failing)
     else:
-        print((changes.as_json if form == "json" else changes.as_markdown)(difference))
+        render = changes.as_json if form == "json" else changes.as_markdown
+        print(render(difference, failing=failing))
     return int(bool(difference.of(Kind.REGRESSION)))
 
 
-def _side(text: str, shared: Callable[[], Results]) -> Report:
-    if text and Path(text).is_dir() and any(Path(text).glob("*.parquet")):
-        return build_report(open_results(Path(text)), Library([]))
-    results = shared()
-    return build_report(results, Library([]), _rows_named(text.strip(), results))
+def _side(text: str, shared: Callable[[], Results]) -> tuple[Results, Positions | None]:
+    folder = published_or(Path(text))
+    if text and folder.is_dir() and any(folder.glob("*.parquet")):
+        return open_results(folder), None
+    return shared(), _rows_named(text.strip(), shared())
 
 
 def _rows_named(text: str, results: Results) -> Positions:

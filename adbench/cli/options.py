@@ -46,8 +46,8 @@ Cases = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[CASE]...",
-        help="A corpus id or glob, a case folder, a folder of cases, a .toml case file, or a "
-        ".py or .jl script. Default: the bundled corpus.",
+        help="A corpus id, its start or a glob, a case folder, a folder of cases, a .toml case "
+        "file, or a .py or .jl script. Default: the bundled corpus.",
         show_default=False,
     ),
 ]
@@ -70,7 +70,10 @@ JuliaBridge = Annotated[
 ResultsToWrite = Annotated[Path, typer.Option(metavar="DIR", help="The folder that rows go to.")]
 ResultsToRead = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="Default: ./adbench-results, or else the published dataset."),
+    typer.Option(
+        metavar="DIR",
+        help="A folder, or `published`. Default: ./adbench-results, or else the published dataset.",
+    ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that adbench did not write.")]
 KnownCases = Annotated[

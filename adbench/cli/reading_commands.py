@@ -19,6 +19,21 @@ from adbench.cli.options import (
 
 app = typer.Typer()
 
+StoredSpecs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--env",
+        metavar="SPEC",
+        help="Only this release, such as jax==0.10.2, or this framework. Repeat for more.",
+    ),
+]
+AllResults = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="A folder, or `published`. Default: that and ./adbench-results."
+    ),
+]
+
 
 @app.command("list")
 def list_(
@@ -44,7 +59,52 @@ def show(
 
 
 @app.command()
+def search(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[WORD... | FILE]",
+            help="Words, a function, an issue's URL or number, an error message, or a file "
+            "with a log. A dash reads the standard input.",
+            show_default=False,
+        ),
+    ] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="SPEC", help="Only the cases that fail there.")
+    ] = None,
+    results: AllResults = None,
+    form: Annotated[ListFormat, typer.Option("--format", case_sensitive=False)] = ListFormat.table,
+) -> None:
+    """Find the corpus cases that fit what you have, and say where each fails."""
+    from adbench.cli import search as command
+
+    command.search(words or [], env or [], results, form)
+
+
+@app.command()
+def info(case: OneCase, env: StoredSpecs = None, results: AllResults = None) -> None:
+    """Tell of one case: what goes wrong, on which releases, and what works instead."""
+    from adbench.cli import info as command
+
+    command.info(case, env or [], results)
+
+
+@app.command()
 def report(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[CASE]...", help="Only these: an id, its start, a glob or a path."),
+    ] = None,
+    env: StoredSpecs = None,
+    failing: Annotated[
+        bool,
+        typer.Option(
+            "--failing", help="List what fails on each newest release, or --env, gravest first."
+        ),
+    ] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Show every variant against every release.")
+    ] = False,
     results: ResultsToRead = None,
     form: Annotated[
         ReportFormat | None,
@@ -54,10 +114,20 @@ def report(
     cases: KnownCases = None,
     force: Force = False,
 ) -> None:
-    """Show each case against each version, surprises first."""
+    """Sum up the results: surprises, counts by release, and the gravest failures."""
     from adbench.cli import report as command
 
-    command.report(results, cases or [], form, output, force=force)
+    command.report(
+        arguments or [],
+        specs=env or [],
+        named=results,
+        cases=cases or [],
+        form=form,
+        output=output,
+        failing=failing,
+        full=full,
+        force=force,
+    )
 
 
 @app.command()
@@ -66,11 +136,12 @@ def diff(
     new: Annotated[str, typer.Argument(metavar="NEW", help="Likewise.")],
     results: ResultsToRead = None,
     form: Annotated[DiffFormat, typer.Option("--format", case_sensitive=False)] = DiffFormat.table,
+    failing: Annotated[bool, typer.Option("--failing", help="List what still fails too.")] = False,
 ) -> None:
     """List what regressed, was fixed or changed between two sets of results."""
     from adbench.cli import diff as command
 
-    raise typer.Exit(command.diff(old, new, results, form))
+    raise typer.Exit(command.diff(old, new, results, form, failing=failing))
 
 
 @app.command()

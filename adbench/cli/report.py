@@ -3,18 +3,22 @@
 import io
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+from rich.console import Console
 
 from adbench import locations, terminal
 from adbench.cases.library import library_for
 from adbench.errors import HarnessError, UsageError
 from adbench.files import Output
-from adbench.report import notes
+from adbench.report import notes, scores, selection
 from adbench.report.html import as_html
 from adbench.report.markdown import as_markdown
-from adbench.report.model import Report, build_report
+from adbench.report.matrix import print_full, print_matrix
+from adbench.report.model import Column, Report, build_report
 from adbench.report.records import as_csv, as_json
-from adbench.report.table import print_report
+from adbench.report.summary import print_closing, print_failing, print_summary
 from adbench.results.reader import Results
 
 _FORMAT_OF_SUFFIX = {".html": "html", ".md": "markdown", ".json": "json", ".csv": "csv"}
@@ -22,7 +26,16 @@ _FORMAT_OF_SUFFIX = {".html": "html", ".md": "markdown", ".json": "json", ".csv"
 _MARKS = (
     r"<!doctype html>.{0,400}<title>adbench report|## adbench report|\{\s*\"environments\":"
     r"|case_id,variant,framework,|(Warning: .*)?(No surprises|No job was|Surprises: \d)"
+    r"|(Warning: .*)?[^\n]*: \d+ of \d+ cases fail"
 )
+# The short report of named cases ends with their matrix, if that has no more lines than this.
+_SMALL_MATRIX = 15
+
+
+def published_or(folder: Path) -> Path:
+    """`published` names the bundled dataset, unless a folder has that name."""
+    is_name = str(folder).strip().lower() == "published" and not folder.is_dir()
+    return locations.PUBLISHED_RESULTS if is_name else folder
 
 
 def results_folder(named: Path | None) -> Path:
@@ -32,7 +45,7 @@ def results_folder(named: Path | None) -> Path:
             f"There is no ./{locations.DEFAULT_RESULTS}, so this is the published dataset.",
         )
         return locations.PUBLISHED_RESULTS
-    folder = named or locations.DEFAULT_RESULTS
+    folder = published_or(named or locations.DEFAULT_RESULTS)
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder; name one that `adbench run` wrote to")
     return folder
@@ -47,24 +60,61 @@ def open_results(*folders: Path) -> Results:
     return results
 
 
+def all_results(named: Path | None) -> Results:
+    """Unless a folder is named, the published rows together with the user's own."""
+    if named:
+        return open_results(results_folder(named))
+    return Results(locations.PUBLISHED_RESULTS, locations.DEFAULT_RESULTS)
+
+
 def report(
+    arguments: Sequence[str],
+    *,
+    specs: Sequence[str],
     named: Path | None,
     cases: Sequence[str],
     form: str | None,
     output: Path | None,
-    force: bool = False,
+    failing: bool,
+    full: bool,
+    force: bool,
 ) -> None:
+    if failing and full:
+        raise UsageError("--failing and --full are two views; choose one")
     folder = results_folder(named)
     if output and output.resolve().parent == folder.resolve() and output.name[0] not in "._":
         raise UsageError(f"--output: other files in {folder} break its readers; write elsewhere")
     if output:
         Output(output, "report").check(force=force, marks=_MARKS)
     form = form or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", "table")
-    made = build_report(open_results(folder), library_for([folder], cases))
+    files = [argument for argument in arguments if argument and Path(argument).exists()]
+    made = build_report(open_results(folder), library_for([folder], [*cases, *files]))
+    if arguments or specs:
+        made = selection.narrowed(made, arguments, specs)
+    listed = (made.columns if specs else scores.newest(scores.scores(made))) if failing else []
+
+    def print_table(out: Console) -> None:
+        if failing:
+            print_failing(made, listed, out)
+        elif full:
+            print_full(made, out)
+        else:
+            print_summary(made, out)
+            if arguments and len(made.jobs) <= _SMALL_MATRIX:
+                print_matrix(made, out)
+            print_closing(made, out)
+
     if form == "table" and not output:
-        print_report(made, terminal.console())
+        print_table(terminal.console())
         return
-    text = _render(made, form)
+    if form == "table":
+        print_table(terminal.console(buffer := io.StringIO()))
+        text = buffer.getvalue()
+    elif form == "html":
+        text = as_html(made)
+    else:
+        render = {"markdown": as_markdown, "json": as_json, "csv": as_csv}[form]
+        text = render(_failures(made, listed) if failing else made)
     if form == "csv":
         for warning in notes.warnings(made):
             terminal.paragraph(terminal.console(stderr=True), f"Warning: {warning}")
@@ -74,9 +124,7 @@ def report(
     Output(output, "report").write(text)
 
 
-def _render(made: Report, form: str) -> str:
-    if form == "table":
-        text = io.StringIO()
-        print_report(made, terminal.console(text))
-        return text.getvalue()
-    return {"html": as_html, "markdown": as_markdown, "json": as_json, "csv": as_csv}[form](made)
+def _failures(made: Report, columns: list[Column]) -> Report:
+    """Only the failing cells of these columns, the gravest first."""
+    cells = [cell for cell in made.cells if cell.column in columns and scores.is_failing(cell)]
+    return replace(made, columns=columns, cells=sorted(cells, key=scores.gravity))

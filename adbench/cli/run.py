@@ -1,8 +1,9 @@
 """`adbench run`."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, closing
+from functools import partial
 from pathlib import Path
 
 from adbench import terminal
@@ -14,10 +15,11 @@ from adbench.engine.runner import Runner, new_run_id, open_folder
 from adbench.engine.sweep import Sweep
 from adbench.errors import HarnessError
 from adbench.frameworks.interface import Preparation
-from adbench.outcome import Verdict
-from adbench.report.model import build_report
-from adbench.report.table import print_surprises
+from adbench.outcome import FAILURES, Verdict
+from adbench.report.model import Cell, Report, build_report
+from adbench.report.summary import print_surprises
 from adbench.results.row import Row
+from adbench.triage.lookalikes import lookalikes
 
 
 def run(
@@ -63,7 +65,7 @@ def run(
     report, faults = build_report(results, library.Library(cases), among), sweep.unusable
     if report.cells:
         out.print()
-        print_surprises(report, out)
+        print_surprises(report, out, hints=partial(_hints, report))
         terminal.paragraph(
             out, f"{report.tally}, in {time.monotonic() - began:.0f} s", style="bold"
         )
@@ -81,3 +83,11 @@ def run(
     failing = {Verdict.UNEXPECTED, Verdict.CHANGED}
     failing |= {Verdict.FIXED, Verdict.FLAKY} if strict else set()
     return int(any(cell.verdict in failing for cell in report.cells))
+
+
+def _hints(report: Report, cell: Cell) -> Iterable[str]:
+    """The corpus cases that a new failure looks like."""
+    row: Row = cell.row | {"packages": cell.column.packages}
+    match = report.library.match(row["case_id"], row["variant"], row["case_hash"])
+    is_new = cell.outcome in FAILURES and cell.known is None
+    return lookalikes(row, match[1]) if match and is_new else ()

@@ -151,6 +151,13 @@ def repro(
     memory: Memory = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
     force: Force = False,
+    newest_failing: Annotated[
+        bool,
+        typer.Option(
+            "--newest-failing",
+            help="Pin the newest release that fails: of each --env, or else by the stored rows.",
+        ),
+    ] = False,
 ) -> None:
     """Write a case as one file that shows its failure without adbench."""
     from adbench.cli.report import results_folder
@@ -166,6 +173,7 @@ def repro(
         options=Options(seconds(timeout), size(memory), opt_in=True),
         julia_bridge=julia_bridge.value,
         force=force,
+        newest_failing=newest_failing,
     )
 
 

@@ -39,7 +39,7 @@ def pinned_target(framework: Framework, pins: Sequence[Pin]) -> Target:
 def _target(spec: Spec) -> Target:
     if spec.path:
         return Target(_framework_at(spec), replace(spec, framework=None))
-    return pinned_target(_framework_pinned(spec.pins), spec.pins)
+    return pinned_target(framework_pinned(spec.pins), spec.pins)
 
 
 def _framework_at(spec: Spec) -> Framework:
@@ -62,7 +62,7 @@ def _framework_at(spec: Spec) -> Framework:
     raise UsageError(f"--env: {spec.path} is no Python, venv or folder with a Project.toml")
 
 
-def _framework_pinned(pins: Sequence[Pin]) -> Framework:
+def framework_pinned(pins: Sequence[Pin]) -> Framework:
     """The first pin decides. A package that no framework owns means Python's default."""
     everyone = list(frameworks().values())
     owners = {f.language.name: f for f in everyone if f.is_default}

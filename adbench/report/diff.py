@@ -7,6 +7,7 @@ from enum import StrEnum
 from adbench.outcome import UNDECIDED, Outcome
 from adbench.report.model import Cell, Column, Report
 from adbench.report.notes import extra
+from adbench.report.scores import gravity, is_failing
 from adbench.results import reruns
 from adbench.results.row import CODE_DIGESTS, LIMIT_OF
 from adbench.versions import version_order
@@ -47,6 +48,8 @@ class Difference:
     pairs: list[tuple[Column, Column]]
     changes: list[Change]
     unchanged: int
+    # Those of the unchanged that fail, the gravest first.
+    still_failing: list[Cell]
     warnings: list[str]
 
     def of(self, kind: Kind) -> list[Change]:
@@ -57,6 +60,7 @@ def compare(old: Report, new: Report) -> Difference:
     partners = {column: _partner(column, old.columns) for column in new.columns}
     old_cells, new_cells = _by_column(old), _by_column(new)
     changes: list[Change] = []
+    failing: list[Cell] = []
     hardware, unchanged = set[str](), 0
     for column, partner in partners.items():
         befores, afters = old_cells.get(partner, {}), new_cells[column]
@@ -66,6 +70,7 @@ def compare(old: Report, new: Report) -> Difference:
                 changes.append(change)
             else:
                 unchanged += 1
+                failing += [after] if after and is_failing(after) else []
             if before and after:
                 hardware.update(_hardware_differences(before, after))
     # A framework that NEW lacks altogether. Its other releases in OLD are only background.
@@ -74,7 +79,8 @@ def compare(old: Report, new: Report) -> Difference:
             changes += [Change(Kind.ONLY_OLD, cell, None) for cell in old_cells[column].values()]
     pairs = [(partner, column) for column, partner in partners.items() if partner]
     faults = dict.fromkeys([*old.results.faults, *new.results.faults])
-    return Difference(pairs, changes, unchanged, [*faults, *sorted(hardware)])
+    failing.sort(key=gravity)
+    return Difference(pairs, changes, unchanged, failing, [*faults, *sorted(hardware)])
 
 
 def _by_column(report: Report) -> dict[Column | None, dict[tuple[str, str], Cell]]:

@@ -8,6 +8,7 @@ from rich.console import Console
 from adbench.report.diff import Change, Difference, Kind
 from adbench.report.markdown import escape, within_comment
 from adbench.report.model import Cell
+from adbench.report.notes import package_changes
 from adbench.report.records import record
 from adbench.terminal import paragraph
 
@@ -22,7 +23,9 @@ _HEADINGS = {
 
 
 def _opening(difference: Difference) -> Iterator[str]:
-    yield from (f"{old.name} -> {new.name}" for old, new in difference.pairs)
+    for old, new in difference.pairs:
+        changes = package_changes(old, new)
+        yield f"{old.name} -> {new.name}" + f", with {changes}" * bool(changes)
     yield from (f"Warning: {warning}" for warning in difference.warnings)
 
 
@@ -46,33 +49,40 @@ def _lines(change: Change, difference: Difference) -> list[str]:
     return lines + [f"{when}: {signature}" for when, signature in signed if signature]
 
 
-def print_difference(difference: Difference, out: Console) -> None:
-    for line in _opening(difference):
-        paragraph(out, line)
+def _sections(difference: Difference, *, failing: bool) -> Iterator[tuple[str, list[list[str]]]]:
     for kind, heading in _HEADINGS.items():
         if found := difference.of(kind):
-            out.print()
-            paragraph(out, heading, style="bold")
-            for change in found:
-                for number, line in enumerate(_lines(change, difference)):
-                    paragraph(out, line, 4 if number else 2)
+            yield heading, [_lines(change, difference) for change in found]
+    if failing:
+        still = (Change(Kind.CHANGED, None, cell) for cell in difference.still_failing)
+        entries = [_lines(change, difference) for change in still]
+        yield f"Still failing, in the same way: {len(entries)}", entries
+
+
+def print_difference(difference: Difference, out: Console, *, failing: bool = False) -> None:
+    for line in _opening(difference):
+        paragraph(out, line, limit=None)
+    for heading, entries in _sections(difference, failing=failing):
+        out.print()
+        paragraph(out, heading, style="bold")
+        for entry in entries:
+            for number, line in enumerate(entry):
+                paragraph(out, line, 4 if number else 2)
     out.print()
     paragraph(out, _tally(difference), style="bold")
 
 
-def as_markdown(difference: Difference) -> str:
+def as_markdown(difference: Difference, *, failing: bool = False) -> str:
     lines = ["## adbench diff", "", f"**{_tally(difference)}**", ""]
-    lines += [f"- {escape(line)}" for line in _opening(difference)]
-    for kind, heading in _HEADINGS.items():
-        if found := difference.of(kind):
-            lines += ["", f"### {heading}", ""]
-            for change in found:
-                details = enumerate(_lines(change, difference))
-                lines += [f"{'  ' * bool(number)}- {escape(line)}" for number, line in details]
+    lines += [f"- {escape(line, None)}" for line in _opening(difference)]
+    for heading, entries in _sections(difference, failing=failing):
+        lines += ["", f"### {heading}", ""]
+        for entry in entries:
+            lines += [f"{'  ' * bool(n)}- {escape(line)}" for n, line in enumerate(entry)]
     return within_comment(lines)
 
 
-def as_json(difference: Difference) -> str:
+def as_json(difference: Difference, *, failing: bool = False) -> str:
     def side(cell: Cell | None) -> object:
         return cell and record(cell)
 
@@ -82,6 +92,8 @@ def as_json(difference: Difference) -> str:
         return {"case_id": case_id, "variant": variant, "reason": change.reason or None, **sides}
 
     lists = {kind.value: [entry(change) for change in difference.of(kind)] for kind in Kind}
+    if failing:
+        lists["still_failing"] = list(map(side, difference.still_failing))
     return json.dumps(
         {**lists, "unchanged": difference.unchanged, "warnings": difference.warnings}, indent=2
     )

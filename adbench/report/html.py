@@ -1,31 +1,35 @@
 """The report as one page, which needs nothing else to work."""
 
-from collections.abc import Iterator
+import io
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 
 import jinja2
 import numpy as np
 
-from adbench import __version__
+from adbench import __version__, terminal
 from adbench.cases.case import Case
+from adbench.cases.loading import load_case_file
+from adbench.catalogue.operations import operations_of
+from adbench.catalogue.working import controls, is_workaround, note_of
 from adbench.frameworks.lowering import Unsupported
 from adbench.frameworks.registry import frameworks
-from adbench.outcome import SURPRISES, Outcome
 from adbench.report import notes, plots, scores
 from adbench.report.model import Cell, Report
+from adbench.report.page_data import page_data
+from adbench.report.summary import print_summary
 from adbench.report.values import side_by_side
-from adbench.results import reruns
 from adbench.results.row import Row
-from adbench.terminal import printable
 
 HISTORY_LENGTH = 30
-_TEXT_LENGTH = 6000
+# Generated code spells out its inputs, which for more numbers than this would swamp the page.
+_NUMBERS = 2000
 
 
 @dataclass(frozen=True)
 class Section:
-    """All that the page says of one case."""
+    """What the page says of one case, whichever release is chosen."""
 
     id: str
     case: Case | None
@@ -42,54 +46,61 @@ def as_html(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["clipped"] = _clipped
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"printable": terminal.printable, "note": note_of}
+    environment.filters |= {"operations": operations_of, "controls": controls}
+    environment.tests["workaround"] = is_workaround
     environment.tests["web_address"] = lambda url: str(url).startswith(("https://", "http://"))
-    results = report.results
-    rows = results.fetch([cell.position for cell in report.cells], ["points"])
-    logged = [cell.position for cell in report.cells if cell.outcome is not Outcome.PASS]
+    columns = ["points", "value", "reference"]
+    rows = report.results.fetch([cell.position for cell in report.cells], columns)
+    print_summary(report, terminal.console(summary := io.StringIO()))
     return environment.get_template("page.html").render(
         report=report,
         version=__version__,
-        sections={section.id: section for section in _sections(report)},
-        logs={position: row["log"] for position, row in results.fetch(logged, ["log"]).items()},
+        data=page_data(report, rows),
+        summary=summary.getvalue(),
+        sections=_sections(report),
         plots_of=lambda cells: plots.plots_of(cells, rows),
         frame=plots,
-        values=side_by_side(report),
-        scores=scores.scores(report),
+        values=side_by_side(report, rows),
         caveat=scores.CAVEAT,
         notes=notes,
-        explain=reruns.explain,
-        SURPRISES=SURPRISES,
     )
 
 
-def _clipped(text: str) -> str:
-    if len(text) > _TEXT_LENGTH:
-        text = f"{text[: _TEXT_LENGTH // 2]}\n[...]\n{text[-_TEXT_LENGTH // 2 :]}"
-    return printable(text)
-
-
-def _sections(report: Report) -> Iterator[Section]:
+def _sections(report: Report) -> list[Section]:
     grouped: dict[str, dict[str, list[Cell]]] = {}
-    for cell in report.cells:
-        grouped.setdefault(cell.key[0], {}).setdefault(cell.key[1], []).append(cell)
+    for (case_id, variant), cells in report.jobs.items():
+        grouped.setdefault(case_id, {})[variant] = cells
     histories = _histories(report)
-    for case_id, variants in grouped.items():
-        case = report.library.case(case_id)
-        yield Section(case_id, case, variants, _code(case) if case else [], histories[case_id])
+    return [
+        Section(name, case := report.library.case(name), variants, _code(case), histories[name])
+        for name, variants in grouped.items()
+    ]
 
 
-def _code(case: Case) -> list[tuple[str, str]]:
-    listings = {case.path.name: case.path.read_text(encoding="utf-8-sig")}
+def _code(case: Case | None) -> list[tuple[str, str]]:
+    """Its source files, then its case file, and then the code that is generated from that."""
+    if case is None:
+        return []
+    if any(v.settings.computation and not v.once for v in case.variants.values()):
+        case = load_case_file(case.path)
+    sources, generated = {}, {}
     for variant in case.variants.values():
         for framework, code in variant.code.items():
-            if variant.once:
+            if variant.once and sum(x.size for x in variant.once.plan.inputs.values()) > _NUMBERS:
+                generated[f"{variant.name}, as generated"] = (
+                    "# Its inputs are too large to spell out here. This prints all of it:\n"
+                    + shlex.join(["adbench", "show", case.id, "--variant", variant.name])
+                )
+            elif variant.once:
                 with suppress(Unsupported):
                     source = frameworks()[framework].lower(variant.once.plan)
-                    listings[f"generated for {framework} ({variant.name})"] = source.text
+                    generated[f"{variant.name}, as generated for {framework}"] = source.text
             else:
-                listings[code.path.name] = code.text
-    return list(listings.items())
+                sources[code.path.name] = code.text
+    own = {case.path.name: case.path.read_text(encoding="utf-8-sig", errors="replace")}
+    return list({**sources, **own, **generated}.items())
 
 
 def _histories(report: Report) -> dict[str, list[Row]]:

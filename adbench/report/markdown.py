@@ -13,9 +13,9 @@ MAX_COMMENT_BYTES = 60_000
 _LEGEND = "A failure that is not in bold is known, and was reproduced. One in brackets is intended."
 
 
-def escape(text: str) -> str:
+def escape(text: str, limit: int | None = 300) -> str:
     """Escape text, so that GitHub finds no markup, link or mention in it."""
-    line = re.sub(r"[\\`*_{}\[\]|~$!#]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", one_line(text))
+    line = re.sub(r"[\\`*_{}\[\]|~$!#]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", one_line(text, limit))
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # GitHub finds mentions and bare links after it has undone escapes, so they need a break.
     return re.sub(r"@(?=\w)|:(?=//)|www(?=\.)|#(?=\d)", r"\g<0>&#8203;", line)
@@ -43,6 +43,10 @@ def as_markdown(report: Report) -> str:
         lines += [
             f"  - {escape(cell.row[key])}" for key in ("message", "signature") if cell.row[key]
         ]
+        if contrast := notes.contrast(report, cell):
+            lines.append(f"  - {escape(contrast, None)}")
+    if changes := [f"- {escape(line, None)}" for line in notes.package_lines(report)]:
+        lines += ["", "### Packages that differ", "", *changes]
     for framework in report.frameworks:
         columns = [column for column in report.columns if column.framework == framework]
         lines += [

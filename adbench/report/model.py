@@ -7,9 +7,9 @@ from functools import cached_property
 
 from adbench.cases.case import DEFAULT_VARIANT
 from adbench.cases.library import Library
-from adbench.cases.schema import INTENDED
+from adbench.cases.schema import INTENDED, Known
 from adbench.frameworks.registry import frameworks
-from adbench.judging.verdict import explanation, judge, known_here
+from adbench.judging.verdict import explanation, former_signatures, judge, known_here
 from adbench.outcome import SURPRISES, UNDECIDED, Outcome, Verdict
 from adbench.results import reruns
 from adbench.results.latest import latest_attempts
@@ -59,12 +59,13 @@ class Cell:
     outdated: bool
     # What kind of failure this is, if it is a known one and its case says.
     label: str | None = None
+    known: Known | None = None
     # Where a warm attempt and its fresh rerun disagreed, their outcomes.
     starts: tuple[str, str] | None = None
     # Tells this script from another of the same name.
     namesake: str = ""
 
-    @property
+    @cached_property
     def key(self) -> tuple[str, str]:
         variant = self.row["variant"]
         return self.row["case_id"], f"{variant}, {self.namesake}" if self.namesake else variant
@@ -73,7 +74,7 @@ class Cell:
     def name(self) -> str:
         return job_name(*self.key)
 
-    @property
+    @cached_property
     def outcome(self) -> Outcome:
         return Outcome(self.row["outcome"])
 
@@ -100,6 +101,14 @@ class Report:
     def surprises(self) -> list[Cell]:
         found = [cell for cell in self.cells if cell.verdict in SURPRISES]
         return sorted(found, key=lambda cell: _SURPRISE_ORDER[cell.verdict])
+
+    @cached_property
+    def jobs(self) -> dict[tuple[str, str], list[Cell]]:
+        """The cells of each case and variant, in the order of the columns."""
+        found: dict[tuple[str, str], list[Cell]] = {}
+        for cell in self.cells:
+            found.setdefault(cell.key, []).append(cell)
+        return found
 
     @property
     def frameworks(self) -> list[str]:
@@ -197,7 +206,7 @@ def _cell(column: Column, stored: Mapping[int, Row], library: Library) -> Cell:
     match = library.match(first["case_id"], first["variant"], first["case_hash"])
     known = known_here(match[1].known if match else (), column.framework, column.packages)
     verdicts = {
-        position: judge(row["outcome"], row["signature"], known)
+        position: judge(row["outcome"], row["signature"], known, former_signatures(row))
         if match
         else Verdict(row["verdict"])
         for position, row in attempts.items()
@@ -211,9 +220,8 @@ def _cell(column: Column, stored: Mapping[int, Row], library: Library) -> Cell:
     # Each attempt counts by its first try, whatever a rerun gave.
     outcomes = Counter(starts[p][0] if p in starts else row["outcome"] for p, row in stored.items())
     disputed = next(iter(starts.values()), None)
-    row, label = attempts[position], None
-    if match and (reproduced := explanation(row["outcome"], row["signature"], known)):
-        label = reproduced.label or match[0].label
+    row = attempts[position]
+    reproduced = explanation(row["outcome"], row["signature"], known, former_signatures(row))
     return Cell(
         column,
         row,
@@ -222,6 +230,7 @@ def _cell(column: Column, stored: Mapping[int, Row], library: Library) -> Cell:
         attempts=len(attempts),
         alike=outcomes[row["outcome"]],
         outdated=match is None and library.case(first["case_id"]) is not None,
-        label=label,
+        label=(reproduced.label or match[0].label) if match and reproduced else None,
+        known=reproduced,
         starts=disputed,
     )

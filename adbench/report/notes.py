@@ -1,28 +1,23 @@
 """The sentences that go with a matrix, in whatever format it is shown."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
+from adbench.cases.case import DEFAULT_VARIANT, Case
 from adbench.frameworks.registry import frameworks, shown_versions
-from adbench.outcome import Outcome, Verdict
+from adbench.outcome import FAILURES, Outcome, Verdict
 from adbench.report.model import Cell, Column, Report
 from adbench.results.row import extra_of
 
 
 def environment_note(report: Report, column: Column) -> str:
-    """An environment's related packages, and how it differs from others of the same release."""
-    namesakes = [
-        other
-        for other in report.columns
-        if (other.framework, other.framework_version)
-        == (column.framework, column.framework_version)
-    ]
-    differing = [
-        name
-        for name, version in column.packages.items()
-        if any(other.packages.get(name, version) != version for other in namesakes)
-    ]
-    names = dict.fromkeys([*shown_versions(column.framework, column.packages), *differing[:3]])
+    """An environment's related packages, and all in which its framework's environments differ."""
+    siblings = [other for other in report.columns if other.framework == column.framework]
+    namesakes = [c for c in siblings if c.framework_version == column.framework_version]
+    differing = {name for other in siblings for name in _differing(column, other)}
+    names = dict.fromkeys([*shown_versions(column.framework, column.packages), *sorted(differing)])
     facts = [f"{name} {column.packages[name]}" for name in names if name in column.packages]
     if column.bridge != "none":
         facts.append(f"{column.bridge} bridge")
@@ -33,6 +28,56 @@ def environment_note(report: Report, column: Column) -> str:
     if len(namesakes) > 1:
         facts.append(f"from {column.env_spec}")
     return ", ".join(facts)
+
+
+def _differing(old: Column, new: Column) -> list[str]:
+    """The packages whose versions differ, other than the framework, which a column's name gives."""
+    framework = frameworks().get(new.framework)
+    names = (old.packages.keys() | new.packages.keys()) - {framework and framework.package}
+    return sorted(name for name in names if old.packages.get(name) != new.packages.get(name))
+
+
+def package_changes(old: Column, new: Column) -> str:
+    """Such as "lineax 0.0.7 -> 0.0.8, scipy absent -> 1.16.0"."""
+    return ", ".join(
+        f"{name} {old.packages.get(name, 'absent')} -> {new.packages.get(name, 'absent')}"
+        for name in _differing(old, new)
+    )
+
+
+def package_lines(report: Report, *, namesakes_only: bool = False) -> Iterator[str]:
+    """What else changes from each environment to the next of its framework."""
+    for old, new in pairwise(report.columns):
+        are_namesakes = old.framework_version == new.framework_version
+        if old.framework == new.framework and (are_namesakes or not namesakes_only):
+            bridges = f"bridge {old.bridge} -> {new.bridge}" * (old.bridge != new.bridge)
+            changes = ", ".join(filter(None, [package_changes(old, new), bridges]))
+            if changes or are_namesakes:
+                yield f"From {old.name} to {new.heading}: {changes or 'another build or platform'}"
+
+
+def contrast(report: Report, cell: Cell) -> str:
+    """For a new failure, the nearest environment in which the job passes, and how that differs."""
+    if cell.verdict is not Verdict.UNEXPECTED:
+        return ""
+    own = [c for c in report.jobs[cell.key] if c.column.framework == cell.column.framework]
+    at = next(number for number, other in enumerate(own) if other is cell)
+    for other in [*reversed(own[:at]), *own[at + 1 :]]:
+        if other.outcome is Outcome.PASS and other.row["case_hash"] == cell.row["case_hash"]:
+            changes = package_changes(other.column, cell.column)
+            return f"passes on {other.column.name}" + f"; from there: {changes}" * bool(changes)
+    return ""
+
+
+def typical_failure(cells: Iterable[Cell], case: Case | None) -> Cell | None:
+    """The failure to show first: the newest, in the framework that the case was reported to."""
+    failures = [cell for cell in cells if cell.outcome in FAILURES]
+    own = [cell for cell in failures if cell.key[1] == DEFAULT_VARIANT] or failures
+    # A case's first known failure is the one that was reported.
+    known = case.variants[DEFAULT_VARIANT].known if case else ()
+    home = [cell for cell in own if known and cell.column.framework == known[0].framework]
+    own = home or [cell for cell in own if cell.column.framework == own[0].column.framework]
+    return own[-1] if own else None
 
 
 def extra(cell: Cell) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Every framework's value beside the reference, at the element where one is furthest off."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,9 @@ from adbench.cases.case import DEFAULT_VARIANT
 from adbench.outcome import Outcome
 from adbench.report.model import Cell, Report
 from adbench.report.notes import extra
+from adbench.results.row import Row
 
+_NUMBERS = 6
 _OFF = (Outcome.WRONG, Outcome.NONFINITE)
 
 
@@ -19,11 +22,14 @@ class SideBySide:
     given: list[tuple[str, str]]
 
 
-def side_by_side(report: Report) -> dict[tuple[str, str], SideBySide]:
-    """For each written-once case, and for those of its other variants that are off."""
-    groups: dict[tuple[str, str], list[Cell]] = {}
-    for cell in report.cells:
-        groups.setdefault(cell.key, []).append(cell)
+def side_by_side(
+    report: Report, rows: Mapping[int, Row] | None = None
+) -> dict[tuple[str, str], SideBySide]:
+    """For each written-once case, and for those of its other variants that are off.
+
+    `rows` has the `value` of every cell, if that has been read already.
+    """
+    groups = report.jobs
     chosen = {}
     for key, cells in groups.items():
         judged = [cell for cell in cells if '"worst"' in (cell.row["extra"] or "")]
@@ -31,7 +37,7 @@ def side_by_side(report: Report) -> dict[tuple[str, str], SideBySide]:
         if off or (judged and key[1] == DEFAULT_VARIANT):
             chosen[key] = (off or judged)[-1]
     positions = [cell.position for key in chosen for cell in groups[key]]
-    rows = report.results.fetch(positions, ["value"])
+    rows = rows or report.results.fetch(positions, ["value"])
 
     found = {}
     for key, worst in chosen.items():
@@ -60,3 +66,19 @@ def _value_at(cell: Cell, offset: int, values: list[float] | None) -> str:
         if values and offset < len(values)
         else f"({cell.outcome})"
     )
+
+
+def got_and_right(cell: Cell, row: Row) -> list[str]:
+    """A few elements of the value, up to the worst, and the same of the reference."""
+    if not (row.get("value") and row.get("reference")):
+        return []
+    start = max(0, extra(cell).get("worst", {}).get("offset", 0) - _NUMBERS + 1)
+    both = row["value"], row["reference"]
+    if start >= min(map(len, both)):
+        return []
+    return [
+        "..., " * bool(start)
+        + ", ".join(f"{number:.9g}" for number in numbers[start : start + _NUMBERS])
+        + ", ..." * (len(numbers) > start + _NUMBERS)
+        for numbers in both
+    ]

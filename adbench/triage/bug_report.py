@@ -7,9 +7,10 @@ from adbench.engine.job import Job
 from adbench.frameworks.interface import Framework
 from adbench.frameworks.registry import shown_versions
 from adbench.outcome import UNDECIDED
+from adbench.report import logs
 from adbench.report.markdown import escape
 from adbench.results.row import Row
-from adbench.terminal import one_line, printable
+from adbench.terminal import one_line
 from adbench.versions import version_order
 
 _LOG_LINES = 30
@@ -19,7 +20,7 @@ _PLAIN_URL = re.compile(r"https://[\w./-]+", re.A)
 def bug_report(job: Job, row: Row, script: str, seen: Sequence[Row]) -> str:
     """The report for `row`. `seen` holds the rows of this variant in other environments."""
     case, language = job.case, job.framework.language
-    excerpt = _excerpt(row, cause_is_last=language.innermost_last and row["signal"] is None)
+    excerpt = logs.excerpt(row, _LOG_LINES)
     blocks = [
         f"# {escape(case.title)}",
         escape(job.variant.note),
@@ -41,25 +42,6 @@ def bug_report(job: Job, row: Row, script: str, seen: Sequence[Row]) -> str:
         escape(f"{row['cpu_model']}; {row['os']}; device: {row['device']}"),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def _excerpt(row: Row, *, cause_is_last: bool) -> str:
-    """One end of the log and, if the cause that the signature names is elsewhere, that part too."""
-    lines = printable(row["log"] or "").strip().split("\n")
-    numbers = range(len(lines))
-    shown = set(numbers[-_LOG_LINES:] if cause_is_last else numbers[:_LOG_LINES])
-    words = set(
-        re.findall(r"\w{3,}", (row["signature"] or "").partition(" @ ")[0].partition(": ")[2])
-    )
-    if row["signal"]:
-        words |= {"Fatal", "signal"}
-    cause = max(
-        numbers, key=lambda n: (len(words.intersection(re.findall(r"\w+", lines[n]))), n in shown)
-    )
-    if cause not in shown:
-        shown.update(numbers[max(0, cause - 3) : cause + _LOG_LINES // 2])
-    kept = ("...\n" * (n > 0 and n - 1 not in shown) + lines[n][:200] for n in sorted(shown))
-    return "\n".join(kept)
 
 
 def _link(words: str, url: str | None) -> str:

@@ -1,39 +1,87 @@
-"""Find the corpus cases that have failed with a given signature."""
+"""Find the corpus cases that a failure looks like: by its signature, or by its operations."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from adbench import locations
-from adbench.cases.case import Variant
-from adbench.cases.discovery import corpus_outline
+from adbench.cases.case import Case, Variant
+from adbench.catalogue import leads
+from adbench.catalogue.operations import COMMONPLACE, TRANSFORMS, operations_of_variant
 from adbench.outcome import Outcome
 from adbench.results.reader import Results
 from adbench.results.row import Row
 
 # Only these outcomes have a signature that says something of the cause.
 _TELLING = (Outcome.CRASH, Outcome.ERROR)
+_BAD_VALUES = (Outcome.WRONG, Outcome.NONFINITE)
 # More than this many cases with one signature show that it names no bug.
 _MOST_ALIKE = 3
+_MOST_LEADS = 2
+# In code with more operations than this for each that it shares with a case, sharing is chance.
+_MOST_OTHERS = 4
+_OWN_RULES = {"custom_jvp", "custom_vjp"}
 
 
-def lookalikes(row: Row) -> Iterator[str]:
-    """A sentence for each corpus case that has failed with this row's signature."""
+def lookalikes(row: Row, variant: Variant | None = None) -> Iterator[str]:
+    """Sentences on the other cases that failed as this row did. `variant` is what it ran."""
+    if row["outcome"] in _TELLING:
+        yield from _by_signature(row)
+    elif row["outcome"] in _BAD_VALUES and variant:
+        yield from _by_operations(row, variant)
+
+
+def _by_signature(row: Row) -> Iterator[str]:
     signature = row["signature"]
     # An exception without a library's frames is the script's own, and could be anybody's.
-    is_generic = row["outcome"] == Outcome.ERROR and " @ " not in signature
-    if row["outcome"] not in _TELLING or row["signature_weak"] or is_generic:
+    if row["signature_weak"] or (row["outcome"] == Outcome.ERROR and " @ " not in signature):
         return
-    results = Results(locations.PUBLISHED_RESULTS)
-    failures = results.where("outcome", [row["outcome"]]).tolist()
-    stored = results.fetch(failures, ["case_id", "variant", "signature"]).values()
-    alike = {r["case_id"]: r["variant"] for r in stored if r["signature"] == signature}
-    for case in corpus_outline() if len(alike) <= _MOST_ALIKE else ():
+    alike = {r["case_id"]: r["variant"] for r in _published() if r["signature"] == signature}
+    alike.pop(row["case_id"], None)
+    for case in leads.corpus() if len(alike) <= _MOST_ALIKE else ():
         if variant := case.variants.get(alike.get(case.id, "")):
-            yield f"This looks like {case.id}, {_affected(variant, row)}: {case.source}"
+            yield f"This looks like {case.id}, {_affected(variant, row)}{_source(case)}"
     if 1 < len(alike) <= _MOST_ALIKE:
         yield "Those bugs share this signature, so it may be yet another."
+
+
+@cache
+def _published() -> list[Row]:
+    results = Results(locations.PUBLISHED_RESULTS)
+    failures = results.where("outcome", _TELLING).tolist()
+    return list(results.fetch(failures, ["case_id", "variant", "signature"]).values())
+
+
+def _by_operations(row: Row, variant: Variant) -> Iterator[str]:
+    """A wrong value has no signature worth the name, so only its code can tell."""
+    used = operations_of_variant(variant)
+    # Where code has a derivative rule of its own, that is the likelier cause.
+    if used.isdisjoint(TRANSFORMS) or used & _OWN_RULES:
+        return
+    # A script's own check is `wrong` whether the value was finite or not.
+    code = variant.code[row["framework"]]
+    is_vague = (row["message"] or "").startswith("Assertion") or code.kind == "script"
+    outcomes = _BAD_VALUES if is_vague else [row["outcome"]]
+    words = f"{row['message']} {code.text}"
+    found = [
+        lead
+        for lead in leads.resembling(used, outcomes, row["framework"], row["packages"], words)
+        if len(used - COMMONPLACE) <= _MOST_OTHERS * len(lead.operations)
+    ]
+    if any(lead.case.id == row["case_id"] for lead in found):
+        return
+    for lead in found[:_MOST_LEADS]:
+        shared = " and ".join(sorted(lead.operations))
+        yield (
+            f"This looks like {lead.case.id}, which also uses {shared} and fails on this "
+            f"release: {lead.case.title}. {lead.remedy}"
+        ).strip()
+
+
+def _source(case: Case) -> str:
+    return f": {case.source}" if case.source else "."
 
 
 def _affected(variant: Variant, row: Row) -> str:

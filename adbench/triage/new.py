@@ -8,6 +8,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from adbench import terminal, tomlfile
+from adbench.cases.case import DEFAULT_VARIANT
 from adbench.cases.code import read_code
 from adbench.cases.data_files import data_files
 from adbench.cases.loading import CASE_FILE, load_case_file
@@ -53,6 +54,7 @@ def new(
             shutil.copyfile(script.parent / name, draft / name)
         (draft / main).write_text(code.text, encoding="utf-8")
         (draft / CASE_FILE).write_text(case_text(table), encoding="utf-8")
+        variant = load_case_file(draft / CASE_FILE).variants[DEFAULT_VARIANT]
         rows = _run(draft, specs, Preparation(say, julia_bridge))
         if failures := [row for row in rows if row["outcome"] in FAILURES]:
             cause = terminal.one_line(failures[0]["signature"].partition(" @ ")[0], 80)
@@ -62,7 +64,7 @@ def new(
         if needed := _needs(rows, imported):
             table["needs"] = {"packages": dict.fromkeys(needed, "*")}
         (draft / CASE_FILE).write_text(case_text(table), encoding="utf-8")
-    for sentence in dict.fromkeys(line for row in failures for line in lookalikes(row)):
+    for sentence in dict.fromkeys(line for row in failures for line in lookalikes(row, variant)):
         say(sentence)
     if not failures:
         say("It did not fail, so the case has no known failure, and must pass everywhere.")

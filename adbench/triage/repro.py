@@ -23,6 +23,7 @@ from adbench.results.row import SCHEMA, Row
 from adbench.triage.announce import execute_aloud
 from adbench.triage.bug_report import bug_report
 from adbench.triage.standalone import pinned
+from adbench.versions import version_order
 
 # The header of an exported script, which a bug report holds too.
 _MARKS = (
@@ -41,6 +42,7 @@ def repro(
     options: Options,
     julia_bridge: str,
     force: bool = False,
+    newest_failing: bool = False,
 ) -> None:
     say = terminal.narrator()
     case, variant = find_variant(argument, variant_name)
@@ -51,7 +53,8 @@ def repro(
     case, variant = narrow_to_output(case, variant, output)
 
     seen: list[tuple[Environment, Row]] = []
-    if specs or any(frameworks()[name].default_spec() for name in variant.frameworks):
+    is_set_up = any(frameworks()[name].default_spec() for name in variant.frameworks)
+    if specs or (is_set_up and not newest_failing):
         environments = planning.prepare_every([case], specs, Preparation(say, julia_bridge))
         jobs = planning.plan([case], environments, options)
         seen = [(job.environment, execute_aloud(job, say)) for job in jobs]
@@ -59,11 +62,22 @@ def repro(
     if not specs and not any(row["outcome"] in FAILURES for _, row in seen):
         usable = [row for name in variant.code for row in stored[::-1] if row["framework"] == name]
         failing = [row for row in usable if row["outcome"] in FAILURES]
+        if newest_failing and not failing:
+            raise UsageError(
+                "--newest-failing: no stored row shows this variant failing; name releases to "
+                "try with --env"
+            )
+        if newest_failing:
+            # Its first known failure is in the framework that it was reported to.
+            home = [known.framework for known in variant.known[:1]]
+            failing.sort(key=lambda row: row["framework"] not in home)
         for row in (failing or ([] if seen else usable))[:1]:
             seen = [(_environment_of(row), row)]
             say(f"Pinning {seen[0][0].name}, for which a stored row says {row['outcome']}.")
     if not seen:
         raise UsageError("no environment for this case is set up; name one with --env")
+    if newest_failing:
+        seen.sort(key=lambda pair: version_order(pair[0].version), reverse=True)
     environment, row = min(
         seen,
         key=lambda pair: (pair[1]["outcome"] not in FAILURES, pair[1]["outcome"] != Outcome.PASS),

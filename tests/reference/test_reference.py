@@ -180,7 +180,7 @@ def test_the_report_sets_both_frameworks_beside_the_reference(project, jax_env, 
     project.write("c.toml", 'title = "t"\ncomputation = { function = "x / 4", inputs.x = [1, 3] }')
     environments = ["--env", jax_env.command[0], "--env", julia_project]
     project.adbench("run", "c.toml", *environments, "--julia-bridge", "process")
-    lines = [line.split() for line in project.adbench("report").stdout.splitlines()]
+    lines = [line.split() for line in project.adbench("report", "--full").stdout.splitlines()]
     start = lines.index(["c,", "element", "[0]"])
     reference, jax, enzyme = lines[start + 1 : start + 4]
     assert (reference[:2], enzyme[::2], jax[::2]) == (

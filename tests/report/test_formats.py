@@ -3,11 +3,9 @@
 import csv
 import io
 import json
-import shutil
 
 import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import expect, sync_playwright
 from support.rows import make_row
 
 from adbench.cases.library import Library
@@ -17,17 +15,14 @@ from adbench.results import dataset
 from adbench.results.reader import Results
 
 HOSTILE = '=1+1 | </pre><img src=x onerror="document.title=1"> [a](http://b) *c* `d` @e'
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 
 
 @pytest.fixture
 def results(project):
-    leak = [{"at": n, "mappings": 3 * n, "rss_bytes": 10**6 * n} for n in range(1, 6)]
-    ladder = [{"at": n, "cpu_s": n * n / 10} for n in (2, 4, 8)]
     rows = [
         make_row("calm"),
-        make_row("drip", "leak", verdict="reproduced", points=leak),
-        make_row("steep", "superlinear", verdict="reproduced", points=ladder),
+        make_row("drip", "leak", verdict="reproduced"),
+        make_row("steep", "superlinear", verdict="reproduced"),
         make_row(HOSTILE, "error", message=HOSTILE, signature=HOSTILE, log=HOSTILE),
     ]
     dataset.create(project.path / "adbench-results")
@@ -71,37 +66,3 @@ def test_a_report_is_not_written_among_the_rows(project, results):
     assert (
         "break" in project.adbench("report", "--output", "adbench-results/r.html", status=2).stderr
     )
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
-def test_the_page_in_a_browser(project, results):
-    project.write("calm/case.py", "def run(): return '<b>mine</b>'")
-    project.write(
-        "calm/case.toml", 'title = "<script>document.title=1</script>"\nsource = "javascript:1"'
-    )
-    project.adbench("report", "--cases", "calm", "--output", "page.html")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        page = browser.new_page(viewport={"width": 360, "height": 700}, offline=True)
-        events = []
-        page.on("request", lambda request: events.append(request.url))
-        page.on("pageerror", events.append)
-        page.goto(address := (project.path / "page.html").as_uri())
-        rows = page.locator(".matrix tbody tr:visible")
-        expect(rows).to_have_count(4)
-
-        page.locator("#surprises a").click()
-        page.get_by_text("Log", exact=True).click()
-        expect(page.locator(".result:target pre")).to_have_text(HOSTILE)
-        page.get_by_label("Search").fill("DRIP")
-        expect(rows).to_have_count(1)
-        rows.get_by_text("leak").click()
-        expect(page.locator("svg:visible polyline")).to_have_count(2)
-        page.get_by_label("Search").fill("")
-        page.get_by_label("Verdict").select_option("reproduced")
-        expect(rows).to_have_count(2)
-
-        assert "<b>mine</b>" in page.locator("#case-calm").text_content()
-        assert page.locator("img, a[href^=javascript]").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        assert (page.title(), events) == ("adbench report", [address])

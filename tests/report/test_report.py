@@ -7,8 +7,9 @@ from support.rows import make_row
 from adbench import terminal
 from adbench.cases.discovery import find_cases
 from adbench.cases.library import Library
+from adbench.report.matrix import print_full
 from adbench.report.model import build_report
-from adbench.report.table import print_report
+from adbench.report.scores import scores
 from adbench.results import dataset
 from adbench.results.reader import Results
 
@@ -24,7 +25,7 @@ def report_of(tmp_path):
 
 def table(report):
     text = io.StringIO()
-    print_report(report, terminal.console(text))
+    print_full(report, terminal.console(text))
     return text.getvalue()
 
 
@@ -99,5 +100,17 @@ def test_intended_behaviour_is_never_counted_as_failing(project, tmp_path):
     outcomes = {"1": "error", "2": "wrong", "3": "crash"}
     dataset.append(tmp_path, [make_row("sample", o, v, **same) for v, o in outcomes.items()])
     text = table(build_report(Results(tmp_path), Library([case])))
-    assert "(error)" in text and "jax 1: 0 of 1 (1 more as intended)" in text
-    assert "jax 2: 1 of 1 (1 missing rule)" in text and "jax 3: 1 of 1 (1 unlabelled)" in text
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    at = lines.index("release failing cases no label no rule intended")
+    assert "(error)" in text
+    assert lines[at + 1 : at + 4] == [
+        "jax 1 0 of 1 - - 1",
+        "jax 2 1 of 1 - 1 -",
+        "jax 3 1 of 1 1 - -",
+    ]
+
+
+def test_a_control_that_passes_does_not_hide_a_case_that_was_not_checked(report_of):
+    report = report_of(make_row("a", "skipped"), make_row("a", variant="control"), make_row("b"))
+    (score,) = scores(report).values()
+    assert (score.ran, score.cases["a"].outcome) == (1, "skipped")

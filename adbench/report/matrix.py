@@ -1,4 +1,4 @@
-"""The report for a terminal."""
+"""The whole report for a terminal: every variant against every release."""
 
 import textwrap
 from collections import Counter
@@ -12,8 +12,8 @@ from adbench.cases.case import DEFAULT_VARIANT
 from adbench.outcome import SURPRISES, Outcome, Verdict
 from adbench.report import notes, scores
 from adbench.report.model import Cell, Column, Report
+from adbench.report.summary import print_counts, print_opening
 from adbench.report.values import side_by_side
-from adbench.results import reruns
 from adbench.terminal import STYLES, WIDTH, one_line, paragraph
 
 _NAME_WIDTH = 36
@@ -23,10 +23,7 @@ _MOST_BLANKS = 40
 Matrix = Mapping[tuple[str, str], Mapping[Column, Cell]]
 
 
-def print_report(report: Report, out: Console) -> None:
-    for warning in notes.warnings(report):
-        paragraph(out, f"Warning: {warning}", style="bold")
-    print_surprises(report, out)
+def print_matrix(report: Report, out: Console) -> None:
     for framework in report.frameworks:
         matrix = report.matrix(framework)
         groups = _full_and_sparse(matrix, [c for c in report.columns if c.framework == framework])
@@ -42,6 +39,10 @@ def print_report(report: Report, out: Console) -> None:
         "One in brackets is intended behaviour.",
     )
 
+
+def print_full(report: Report, out: Console) -> None:
+    print_opening(report, out)
+    print_matrix(report, out)
     growing = [
         cell
         for cell in report.cells
@@ -68,31 +69,12 @@ def print_report(report: Report, out: Console) -> None:
     for (name, outcome, reason), count in reasons.items():
         paragraph(out, name + (f", in {count} environments" if count > 1 else ""), 2)
         paragraph(out, f"{outcome}: {one_line(reason)}", 4)
-    _heading(out, "Failing cases", True)
-    for column, score in scores.scores(report).items():
-        counts = f"{column.name}: {score.failed} of {score.ran}"
-        paragraph(out, counts + f" ({score.breakdown})" * bool(score.breakdown), 2)
-    paragraph(out, scores.CAVEAT, 2, "dim")
+    print_counts(scores.scores(report), out)
     _heading(out, "Environments", True)
     for column in report.columns:
-        paragraph(out, f"{column.name}: {notes.environment_note(report, column)}", 2)
+        paragraph(out, f"{column.name}: {notes.environment_note(report, column)}", 2, limit=None)
     out.print()
     paragraph(out, report.tally, style="bold")
-
-
-def print_surprises(report: Report, out: Console) -> None:
-    count = len(report.surprises)
-    paragraph(out, f"Surprises: {count}" if count else report.all_clear, style="bold")
-    for cell in report.surprises:
-        heading = f"{cell.verdict}: {cell.name} on {cell.column.name}"
-        paragraph(out, heading, 2, STYLES[cell.verdict])
-        message = one_line(cell.row["message"] or "")
-        paragraph(out, cell.summary + (f": {message}" if message else ""), 4)
-        if cell.starts:
-            when = "at least once, " * (cell.attempts > 1)
-            paragraph(out, when + reruns.explain(*cell.starts), 4)
-        if signature := cell.row["signature"]:
-            paragraph(out, f"{'weak ' * bool(cell.row['signature_weak'])}signature: {signature}", 4)
 
 
 def _heading(out: Console, title: str, wanted: bool) -> None:

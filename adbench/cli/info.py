@@ -1,0 +1,42 @@
+"""`adbench info`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from adbench import terminal
+from adbench.cases.discovery import find_cases, ids_starting
+from adbench.cases.library import library_for
+from adbench.cli.report import all_results
+from adbench.errors import UsageError
+from adbench.report import selection
+from adbench.report.info import print_info
+from adbench.report.model import build_report
+from adbench.report.searching import environments_named
+from adbench.results.reader import Results
+
+
+def info(argument: str, specs: Sequence[str], named: Path | None) -> None:
+    results = all_results(named)
+    case_id, paths = _identify(argument, results)
+    library = library_for(results.folders, paths)
+    # An environment without this case's rows still tells its packages.
+    whole = build_report(results, library, None if specs else results.where("case_id", [case_id]))
+    columns, places = environments_named(specs, whole)
+    report = selection.only(whole, {case_id}, columns if specs else None)
+    ran = [(column.framework, column.packages) for column in report.columns]
+    unrun = [place for place in places if place not in ran]
+    print_info(case_id, report, unrun, terminal.console(), argument=argument if paths else "")
+
+
+def _identify(argument: str, results: Results) -> tuple[str, list[str]]:
+    """The case's id, and the argument from which to load it, unless only rows have that id."""
+    try:
+        case, *others = find_cases([argument])
+    except UsageError:
+        stored = results.index["case_id"].unique().to_pylist()
+        if Path(argument).exists() or not (found := ids_starting(argument, stored)):
+            raise
+        return found[0], []
+    if others:
+        raise UsageError(f"{argument!r} names {len(others) + 1} cases; name one")
+    return case.id, [argument]

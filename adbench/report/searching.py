@@ -1,0 +1,98 @@
+"""`adbench search`: the cases that fit a query, and where each fails."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from rich.console import Console
+
+from adbench.cases.case import Case
+from adbench.catalogue.operations import operations_of
+from adbench.catalogue.ranking import Index
+from adbench.frameworks.targets import framework_pinned, read_specs
+from adbench.judging.verdict import known_here
+from adbench.outcome import FAILURES
+from adbench.report import scores, selection
+from adbench.report.model import Column, Report
+from adbench.report.scores import Score
+from adbench.terminal import paragraph
+
+_SHOWN = 10
+# A framework's name, and the versions of its packages.
+Place = tuple[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Hit:
+    case: Case
+    fails_on: list[str]
+    # It was not run in the environment asked about, but its known failures cover that.
+    presumed: bool = False
+
+    def facts(self) -> dict[str, object]:
+        case = self.case
+        named = {"id": case.id, "title": case.title, "source": case.source, "label": case.label}
+        where = {"fails_on": self.fails_on, "presumed": self.presumed}
+        return {**named, "operations": operations_of(case), **where}
+
+
+def index_of(report: Report, cases: Iterable[Case], others: Iterable[str] = ()) -> Index:
+    """The index behind both the command's search and the page's."""
+    failing = (cell for cell in report.cells if cell.outcome in FAILURES)
+    # Releases repeat each other, so the newest speaks for all that share its signature.
+    samples = {(cell.key[0], cell.row["signature"]): cell for cell in failing}.values()
+    logs = report.results.fetch([cell.position for cell in samples], ["log"])
+    return Index(cases, (cell.row | logs.get(cell.position, {}) for cell in samples), others)
+
+
+def search(report: Report, cases: Sequence[Case], query: str, specs: Sequence[str]) -> list[Hit]:
+    """An empty query fits every case."""
+    by_id, scored = {case.id: case for case in cases}, scores.scores(report)
+    ids = index_of(report, cases).search(query) if query.strip() else list(by_id)
+    columns, places = environments_named(specs, report)
+    hits = []
+    for case in (by_id[name] for name in ids if name in by_id):
+        cells = [cell for column in columns if (cell := scored[column].cases.get(case.id))]
+        presumed = not cells and any(is_known_to_fail(case, place) for place in places)
+        if not specs or presumed or any(cell.outcome in FAILURES for cell in cells):
+            hits.append(Hit(case, _failing_releases(case, scored), presumed))
+    return hits
+
+
+def _failing_releases(case: Case, scored: dict[Column, Score]) -> list[str]:
+    cells = (score.cases.get(case.id) for score in scored.values())
+    return [cell.column.name for cell in cells if cell and cell.outcome in FAILURES]
+
+
+def environments_named(specs: Sequence[str], report: Report) -> tuple[list[Column], list[Place]]:
+    """Those with rows, and the packages of all. Of one without rows, only its pins are known."""
+    columns: list[Column] = []
+    places: list[Place] = []
+    for text in specs:
+        if found := selection.columns_named(text, report):
+            columns += found
+            places += [(column.framework, column.packages) for column in found]
+        elif pinned := [spec.pins for spec in read_specs([text]) if spec.pins]:
+            places += [(framework_pinned(p).name, {x.name: x.version for x in p}) for p in pinned]
+        else:
+            selection.columns_or_refusal(text, report)
+    return columns, places
+
+
+def is_known_to_fail(case: Case, place: Place) -> bool:
+    variants = (variant for variant in case.variants.values() if place[0] in variant.code)
+    return any(known.certain for v in variants for known in known_here(v.known, *place))
+
+
+def print_hits(hits: Sequence[Hit], report: Report, out: Console, *, ranked: bool) -> None:
+    scored = scores.scores(report)
+    shown = hits[:_SHOWN] if ranked else hits
+    for hit in shown:
+        paragraph(out, hit.case.id, style="bold")
+        paragraph(out, hit.case.title, 2)
+        where = "; ".join(scores.where_it_fails(hit.case.id, scored))
+        paragraph(out, f"Fails on {where}" if where else "No row shows it failing", 2, "yellow")
+        if hit.presumed:
+            paragraph(out, "Not run on your release, but its known failures include it", 2, "dim")
+    out.print()
+    more = f"{len(hits) - len(shown)} more are in --format json. " * (len(hits) > len(shown))
+    paragraph(out, f"{more}`adbench info CASE` tells more of one.")

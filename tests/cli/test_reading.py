@@ -1,0 +1,149 @@
+"""search, info, report and diff, called in this process because the imports are most of a call."""
+
+import json
+
+import pytest
+from support.published import published
+from support.rows import make_row
+from typer.testing import CliRunner
+
+from adbench.cases.discovery import find_cases
+from adbench.cli.app import app
+from adbench.errors import UsageError
+from adbench.outcome import FAILURES
+from adbench.report import selection
+from adbench.results import dataset
+
+
+@pytest.fixture
+def say(project, monkeypatch):
+    monkeypatch.chdir(project.path)
+    return lambda *words: CliRunner().invoke(app, words, catch_exceptions=False).stdout
+
+
+@pytest.fixture
+def own_rows(project):
+    old, new = ({"jax": j, "lineax": x} for j, x in [("0.4.35", "0.0.7"), ("0.8.2", "0.0.8")])
+    new |= {f"package-{n}": "1.0" for n in range(80)}
+    rows = [
+        make_row("solve", "pass", "0.4.35", packages=old),
+        make_row("solve", "error", "0.8.2", packages=new),
+        make_row("stuck", "crash", "0.4.35", packages=old),
+        make_row("stuck", "crash", "0.8.2", packages=new),
+    ]
+    dataset.create(project.path / "adbench-results")
+    dataset.append(project.path / "adbench-results", rows)
+
+
+def test_the_published_report_is_short_even_beside_rows_of_ones_own(say, own_rows):
+    lines = say("report", "--results", "published").splitlines()
+    assert len(lines) <= 120 and max(map(len, lines)) <= 80
+    assert any(line.startswith("jax 0.4.26*") for line in lines)
+    one = say("report", "--results", "published", "--env", "JAX == 0.10.2")
+    assert len(one.splitlines()) <= 23 and "No surprises" in one and "enzyme-jax 0" not in one
+
+
+def test_a_folder_named_published_wins(say, project):
+    dataset.create(project.path / "published")
+    dataset.append(project.path / "published", [make_row()])
+    assert "Jobs: 1 ok" in say("report", "--results", "published")
+
+
+def test_failing_lists_the_gravest_first_and_nothing_intended(say):
+    text = say("report", "--failing", "--env", "jax==0.10.2")
+    places = [text.index(case) for case in ("jax-37635-", "xla-48719-", "jax-16579-", "jax-40343-")]
+    assert places == sorted(places) and "jax-21723-" not in text and "equinox-745-" not in text
+
+
+@pytest.mark.parametrize(
+    ("spec", "names"),
+    [
+        ("torch==2.13.0", ["torch 2.13.0+cpu"]),
+        ("enzyme-ad==0.0.16", ["enzyme-jax 0.0.16"]),
+        ("jax==0.4.33", ["jax 0.4.33 #1", "jax 0.4.33 #2"]),
+        ("jax==0.4.33,equinox==0.11.6", ["jax 0.4.33 #2"]),
+        ("jax==0.0.1", []),
+    ],
+)
+def test_which_environments_a_spec_names(spec, names):
+    assert [column.name for column in selection.columns_named(spec, published())] == names
+
+
+def test_a_report_takes_cases_and_refuses_those_without_rows(say, own_rows):
+    rows = json.loads(say("report", "SOL", "--env", "jax==0.8.2", "--format", "json"))["results"]
+    assert [(row["case_id"], row["outcome"]) for row in rows] == [("solve", "error")]
+    for arguments, cause in (["s"], "starts 2 ids"), (["jax-21723"], "no row is of"):
+        with pytest.raises(UsageError, match=cause):
+            say("report", *arguments)
+    with pytest.raises(UsageError, match="no row is from"):
+        say("report", "--env", "jax==9")
+
+
+def test_the_start_of_an_id_names_one_case():
+    assert [case.id for case in find_cases([" JAX-677"])] == ["jax-677-huge-graph"]
+    with pytest.raises(UsageError, match=r"starts \d+ ids"):
+        find_cases(["jax-4"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["report", "report --full", "report --format markdown", "diff jax==0.4.35 jax==0.8.2"],
+)
+def test_every_package_that_differs_is_named(say, own_rows, command):
+    text = " ".join(say(*command.split()).split())
+    assert "lineax 0.0.7" in text and all(f"package-{n} " in text for n in range(80))
+
+
+def test_diff_lists_what_still_fails_only_if_asked(say, own_rows):
+    sides = "jax==0.4.35", "jax==0.8.2"
+    assert "still_failing" not in json.loads(say("diff", *sides, "--format", "json"))
+    assert "in the same way: 1\n  stuck: crash" in say("diff", *sides, "--failing")
+
+
+def test_search_reads_a_log_and_says_where_its_case_fails(say, project):
+    (cell,) = selection.narrowed(published(), ["jax-39264"], ["jax==0.10.0"]).cells[:1]
+    log = published().results.fetch([cell.position], ["log"])[cell.position]["log"]
+    noise = "epoch finished with a loss of 0.25\n" * 20_000
+    (project.path / "crash.log").write_text(noise + log, encoding="utf-16", newline="\r\n")
+    lines = say("search", "crash.log").splitlines()
+    assert lines[0].startswith("jax-39264-") and "Fails on jax 0.10.0 (passes on" in " ".join(lines)
+    with pytest.raises(UsageError, match="no such file"):
+        say("search", "absent.log")
+
+
+def test_search_keeps_to_what_fails_in_an_environment(say):
+    def found(spec):
+        return json.loads(say("search", "segfault", "--env", spec, "--format", "json"))
+
+    there = selection.narrowed(published(), [], ["jax==0.10.2"]).cells
+    ids = {hit["id"] for hit in found("jax==0.10.2")}
+    assert ids and ids <= {cell.key[0] for cell in there if cell.outcome in FAILURES}
+    # No row is from this release, so the case's known range speaks.
+    assert ("jax-33348", True) in [(hit["id"][:9], hit["presumed"]) for hit in found("jax==0.7.0")]
+
+
+@pytest.mark.parametrize(
+    ("case", "facts"),
+    [
+        (
+            "jax-21723",
+            ["issues/21723", "Got: nan, nan", "Right: 0, 0", "Workaround", "sum(x ** 2)"],
+        ),
+        ("equinox-745", ["pull/749", "jax 0.4.20, 0.4.28 ", "Signature: ValueError", "raise Val"]),
+        ("jax-33348", ["Fatal Python error: Segmentation fault", "What works: the variant no-"]),
+    ],
+)
+def test_info(say, case, facts):
+    text = say("info", case)
+    assert [fact for fact in facts if fact not in text] == []
+
+
+def test_info_on_a_case_of_which_there_are_only_rows(say, own_rows):
+    assert "On jax 0.8.2\n  error" in say("info", "solv")
+
+
+def test_repro_pins_the_newest_release_that_fails(say, project):
+    say("repro", "jax-34139", "--newest-failing", "--output", "r.py")
+    assert "jax==0.10.2" in (project.path / "r.py").read_text()
+    say("repro", "xla-48719", "--newest-failing", "--output", "r.py")
+    assert "jax==0.11.2" in (project.path / "r.py").read_text()

@@ -1,0 +1,182 @@
+"""The page, in a real browser and offline."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support.published import published, published_index
+from support.rows import make_row
+
+from adbench import locations
+from adbench.cases.discovery import find_cases
+from adbench.cases.library import Library
+from adbench.report import scores
+from adbench.report.html import as_html
+from adbench.report.model import build_report
+from adbench.results import dataset
+from adbench.results.reader import Results
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+HOSTILE = '</script></pre><img src=x onerror="document.title=1"> #&=+%'
+ROWS = "#matrix tbody"
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    file = tmp_path_factory.mktemp("page") / "page.html"
+    file.write_text(as_html(published()), encoding="utf-8")
+    return file.as_uri()
+
+
+@pytest.fixture
+def page(browser):
+    permissions = ["clipboard-read", "clipboard-write"]
+    page, faults = browser.new_page(offline=True, permissions=permissions), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda r: r.url.startswith("file:") or faults.append(r.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+def shown(page):
+    return page.locator(ROWS).evaluate_all("rows => rows.map(row => row.dataset.case)")
+
+
+def choose(page, **choices):
+    for name, value in choices.items():
+        page.locator(f"select[name={name}]").select_option(value)
+
+
+def test_it_opens_on_what_fails_on_the_newest_and_can_choose_and_compare(page, address):
+    scored = scores.scores(published())
+    by_name = {column.name: score for column, score in scored.items()}
+    page.goto(address)
+    assert set(shown(page)) == {c.key[0] for n in scores.newest(scored) for c in scored[n].failing}
+    choose(page, on="jax-0.10.2")
+    assert shown(page) == [cell.key[0] for cell in by_name["jax 0.10.2"].failing]
+    choose(page, outcome="crash")
+    crashes = [c for c in published().cells if c.outcome == "crash"]
+    assert set(shown(page)) == {c.key[0] for c in crashes if c.column.name == "jax 0.10.2"}
+    choose(page, outcome="", vs="jax-0.11.2")
+    assert "jax-34139-sinc-near-zero" in shown(page) and "jax-37635-digamma-negative" not in shown(
+        page
+    )
+    choose(page, vs="", on="jax-0.7.1")
+    expect(page.locator("#status")).to_contain_text("jax 0.7.1 ran only")
+
+
+def test_back_and_reload_restore_every_view(page, address):
+    page.goto(address)
+    choose(page, on="jax-0.10.2")
+    page.get_by_label("Search").press_sequentially("gradient")
+    row = page.locator(ROWS).nth(20)
+    row.get_by_role("button").click()
+    expect(row.locator(".variant").first).to_be_visible()
+    before, top = shown(page), page.evaluate("scrollY")
+    row.locator(".title").click()
+    expect(page.locator("#case .quiet").first).to_have_text(before[20])
+    page.reload()
+    expect(page.locator("#case .quiet").first).to_have_text(before[20])
+    for step in page.go_back, page.reload:
+        step()
+        expect(row.locator(".variant").first).to_be_in_viewport()
+        assert (shown(page), page.evaluate("scrollY")) == (before, top)
+        expect(page.get_by_label("Search")).to_have_value("gradient")
+    page.go_back()
+    expect(page.get_by_label("Search")).to_have_value("")
+    expect(page.locator("select[name=on]")).to_have_value("jax-0.10.2")
+
+
+def test_search_finds_what_the_command_does(page, address):
+    log = next((Path(__file__).parents[1] / "judging/logs").glob("xla-48719*")).read_text()
+    page.goto(address)
+    for query in (
+        "Segmentation fault",
+        "jax.nn.softmax",
+        "NaN in the gradients of log_softm",
+        "tridiag",
+        "github.com/google/jax/issues/21723",
+        " ".join(log.split()),
+    ):
+        page.get_by_label("Search").fill(query)
+        assert shown(page) == published_index().search(query) != []
+    page.get_by_label("Search").fill("constructor __proto__")
+    assert shown(page) == []
+
+
+def test_a_case_has_its_crash_its_notes_and_its_whole_code(page, address):
+    page.goto(f"{address}#case=xla-48719-cropping-window-abort&at=jax-0.4.28")
+    expect(page.locator("#result h3")).to_contain_text("jax 0.4.28")
+    expect(page.locator("#result pre")).to_contain_text("Fatal Python error: Aborted")
+    expect(page.locator("#case")).to_contain_text("These releases have not been run.")
+    page.locator("details[open] .copy").click()
+    expect(page.locator("details[open] .copy")).to_have_text("Copied")
+    code = (locations.CORPUS / "xla-48719-cropping-window-abort/case.py").read_text()
+    assert page.evaluate("navigator.clipboard.readText()") == code
+    page.goto(f"{address}#case=equinox-972-compile-loop")
+    expect(page.locator("#case svg polyline").first).to_be_attached()
+
+
+def test_the_keyboard_reaches_every_cell_through_one_tab_stop(page, address):
+    page.goto(f"{address}#show=all")
+    count = "[...document.querySelectorAll('#list :is(a, button)')].filter(e => !e.tabIndex).length"
+    assert page.evaluate(count) == 1 + len(published().surprises)
+    page.locator("#releases summary").focus()
+    for key in "Tab", "ArrowDown", "ArrowLeft", "Enter":
+        page.keyboard.press(key)
+    expect(page.locator(ROWS).nth(1).locator(".variant").first).to_be_visible()
+    second = shown(page)[1]
+    for key in "ArrowRight", "ArrowRight", "Enter":
+        page.keyboard.press(key)
+    expect(page.locator("#case h2")).to_be_focused()
+    page.go_back()
+    expect(page.locator(f"[data-case={second}] td a").first).to_be_focused()
+
+
+@pytest.mark.parametrize("width", [360, 800, 1280])
+def test_nothing_is_off_screen_and_headings_stay_in_view(page, address, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    for view in "case=equinox-972-compile-loop", "", "on=jax":
+        page.goto(f"{address}#{view}")
+        expect(page.locator(".matrix:visible").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.locator(ROWS).last.scroll_into_view_if_needed()
+    for part in "#filters", "#matrix thead":
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
+def test_a_link_survives_a_rebuild_and_a_cases_text_stays_text(page, project):
+    project.write("calm/case.py", "def run(): return '<b>mine</b>'")
+    toml = 'title = "<script>document.title=1</script>"\nsource = "javascript:1"'
+    library = Library(find_cases([str(project.write("calm/case.toml", toml))]))
+    file = project.path / "page.html"
+
+    def build(*rows):
+        dataset.append(project.path, rows)
+        file.write_text(as_html(build_report(Results(project.path), library)), encoding="utf-8")
+
+    hostile = dict.fromkeys(["message", "signature", "log", "variant"], HOSTILE)
+    build(make_row("calm"), make_row(HOSTILE, "error", **hostile))
+    page.goto(file.as_uri())
+    page.locator("#matrix td a").click()
+    expect(page.locator("#result pre")).to_have_text(HOSTILE)
+    build(make_row("a", "crash", "0.4.0"), make_row(HOSTILE, "pass", "0.6.0", variant=HOSTILE))
+    page.reload()
+    expect(page.locator("#result h3")).to_contain_text("jax 0.5.2")
+    expect(page.locator("#result pre")).to_have_text(HOSTILE)
+    page.goto(f"{file.as_uri()}#case=calm")
+    expect(page.locator("#case")).to_contain_text("<b>mine</b>")
+    assert page.locator("img, a[href^=javascript]").count() == 0
+    assert page.title() == "calm · adbench report"
+    page.goto(f"{file.as_uri()}#on=jax-9")
+    expect(page.locator("#status")).to_contain_text("This page has no release jax-9")
