@@ -48,6 +48,8 @@ function remedy(@nospecialize(error), message::String, stack::Vector, folder::St
         return "a case gets no command-line arguments; give the script defaults"
     elseif error isa Meta.ParseError
         return "correct that file"
+    elseif nameof(typeof(error)) === :PkgError
+        return "the case could not install its packages; add them to the project beforehand"
     end
     # Base's own paths are relative.
     author = findfirst(stack) do frame

@@ -52,6 +52,7 @@ def warm(julia_env):
         ("using Test; @test_throws DomainError sqrt(-1); @test_broken sqrt(-1) == 1", "pass", ""),
         ("f(x) = x\nf()", "broken", "correct the call"),
         ("println(ARGS[1])", "broken", "command-line"),
+        ('import Pkg; Pkg.add("not a name")', "broken", "could not install"),
         ('read("absent.txt")', "broken", "`files`"),
         ('@assert read("data.txt", String) == "6"', "pass", ""),
         ('Threads.@spawn error("lost")\nsleep(0.1)', "error", "in a task: ErrorException: lost"),
