@@ -8,7 +8,7 @@ function chosenResult(each, view) {
   return [named ?? speaker(each, column), column];
 }
 
-function frameworkTable(each, framework, view) {
+function frameworkTable(each, framework, view, noted) {
   const shown = releasesOf(framework).filter((column) => speaker(each, column)).reverse();
   if (!shown.length) return null;
   const headings = shown.map((column) => {
@@ -21,8 +21,9 @@ function frameworkTable(each, framework, view) {
     "table",
     { class: "matrix", role: "grid", "aria-label": `Variants on ${framework}` },
     element("thead", {}, element("tr", { role: "row" }, corner, headings)),
-    element("tbody", {}, variants.map((variant) => variantRow(each, variant, shown, view))),
+    element("tbody", {}, variants.map((variant) => variantRow(each, variant, shown, view, !noted.has(variant)))),
   );
+  variants.forEach((variant) => noted.add(variant));
   return sized(table, shown.length, 11);
 }
 
@@ -63,8 +64,13 @@ function drawCase(view) {
   }
   const [variant, column] = chosenResult(each, view);
   const about = find(`#about-${each.number}`).content.cloneNode(true);
-  const tables = frameworks.map((framework) => frameworkTable(each, framework, view));
-  about.querySelector(".results").append(...tables.filter(Boolean), resultInFull(variant, column));
+  // The chosen result follows its own framework's table, and each variant's note is given once.
+  const noted = new Set();
+  const parts = frameworks.flatMap((framework) => [
+    frameworkTable(each, framework, view, noted),
+    framework === column.framework && resultInFull(variant, column),
+  ]);
+  about.querySelector(".results").append(...parts.filter(Boolean));
   const chosen = address(view, { case: each.id, at: column.key, variant: variant.name });
   for (const link of about.querySelectorAll(".matrix a")) {
     if (link.getAttribute("href") === chosen) link.setAttribute("aria-current", true);

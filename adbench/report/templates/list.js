@@ -79,8 +79,8 @@ function caseRows({ each, variants }, view, { shown, on, isPair }) {
   return element("tbody", { "data-case": each.id }, element("tr", { role: "row" }, name, cells), folded);
 }
 
-function variantRow(each, variant, shown, view) {
-  const note = variant.name !== "default" && element("small", {}, variant.note);
+function variantRow(each, variant, shown, view, hasNote = true) {
+  const note = hasNote && variant.name !== "default" && element("small", {}, variant.note);
   const name = element("th", { role: "rowheader" }, element("span", {}, variant.name), note);
   const cells = shown.map((column) => resultCell(each, variant, column, view));
   return element("tr", { role: "row", class: "variant" }, name, cells);
@@ -114,8 +114,8 @@ function statusOf(lines, candidates, view, { shown, show, query, isPair, missing
     const moves = (from, to) => candidates.filter(({ cells }) => from(cells[0]) && to(cells[1])).length;
     const [fails, passes] = [(cell) => cell?.fails, (cell) => cell?.outcome === "pass"];
     const lone = candidates.filter(({ cells }) => cells.filter(isDecided).length === 1).length;
-    parts.push(`On ${shown[1].name}, ${moves(fails, passes)} no longer fail and ${moves(passes, fails)} newly fail. `);
-    if (lone) parts.push(`${lone} ran on only one of the two. `);
+    parts.push(`Failing only on the first: ${moves(fails, passes)}. Only on the second: ${moves(passes, fails)}. `);
+    if (lone) parts.push(`Checked on only one: ${lone}. `);
   }
   for (const column of shown.length > 2 ? [] : shown.filter((c) => c.partial)) {
     parts.push(element("b", {}, `${column.name} ran only ${column.ran} of ${column.most} cases. `));
