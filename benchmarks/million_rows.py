@@ -50,14 +50,14 @@ def write(folder: Path) -> None:
             pq.write_table(table, file, **dataset.WRITE_OPTIONS)
 
 
-def measure(*arguments: str) -> tuple[float, float]:
-    """Seconds, and the peak in MB. This process stays small, since a child inherits its peak."""
+def measure(*arguments: str) -> tuple[float, float, float]:
+    """Seconds, CPU seconds, and peak MB. This process stays small: a child inherits its peak."""
     began = time.monotonic()
     child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, int("diff" in arguments)):
         sys.exit(f"{arguments} failed")
-    return time.monotonic() - began, usage.ru_maxrss / 1000
+    return time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
 def main() -> None:
@@ -69,6 +69,8 @@ def main() -> None:
             "compact": ["-m", "adbench", "compact", many, "--output", one],
             "pyarrow scan": ["-c", scan],
             "report": ["-m", "adbench", "report", "--results", one],
+            "report --full": ["-m", "adbench", "report", "--results", one, "--full"],
+            "info": ["-m", "adbench", "info", "case-7", "--results", one],
             "report, html": ["-m", "adbench", "report", "--results", one, "--format", "html"],
             "diff of releases": [
                 "-m",
@@ -83,9 +85,9 @@ def main() -> None:
             "diff of folders": ["-m", "adbench", "diff", one, one],
         }
         figures = {label: measure(*command) for label, command in commands.items()}
-    for label, (seconds, peak) in figures.items():
-        ratio = seconds / figures["pyarrow scan"][0]
-        print(f"{label:18}{seconds:6.1f} s{ratio:6.2f} x the scan{peak:7.0f} MB")
+    for label, (seconds, cpu, peak) in figures.items():
+        ratio = cpu / figures["pyarrow scan"][1]
+        print(f"{label:18}{seconds:6.1f} s{cpu:6.1f} CPU s{ratio:6.2f} x the scan{peak:7.0f} MB")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
 
 
-@pytest.mark.parametrize("number", [0, 1])
+@pytest.mark.parametrize("number", [0, 1, 2])
 def test_pandas_and_duckdb_read_the_dataset(number):
     code = blocks("dataset.md", "python")[number]
     assert "equinox-972-compile-loop" in subprocess.check_output(
