@@ -15,7 +15,9 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.batch import explain, make_job, run_batch
 from support.programs import DERIVATIVES, random_computation
 
+from adbench.engine.job import Job
 from adbench.frameworks.interface import Preparation
+from adbench.frameworks.lowering import Unsupported
 from adbench.frameworks.targets import parse_targets
 
 PLANTED_ERROR = 1e-3
@@ -30,6 +32,13 @@ def program(seed: int, framework: str) -> dict[str, object]:
         DERIVATIVES if seed % 25 == 0 or framework != "jax" else [["jit", *t] for t in DERIVATIVES]
     )
     return random_computation(seed, transforms, portable=False)
+
+
+def is_supported(job: Job) -> bool:
+    try:
+        return bool(job.source)
+    except Unsupported:
+        return False
 
 
 def main() -> None:
@@ -47,10 +56,12 @@ def main() -> None:
     end = options.first_seed + options.count
     for start in range(options.first_seed, end, options.batch):
         seeds = range(start, min(start + options.batch, end))
-        jobs = [make_job(program(seed, framework), environment) for seed in seeds]
+        made = {seed: make_job(program(seed, framework), environment) for seed in seeds}
+        jobs = {seed: job for seed, job in made.items() if is_supported(job)}
+        outcomes += Counter(skipped=len(made) - len(jobs))
         # JAX takes the plain value operation by operation, which would cost ten times the rest.
-        results = run_batch(jobs, plain=framework != "jax")
-        for seed, job, (seen, finding) in zip(seeds, jobs, results, strict=True):
+        results = run_batch(list(jobs.values()), plain=framework != "jax")
+        for (seed, job), (seen, finding) in zip(jobs.items(), results, strict=True):
             outcomes[finding.outcome] += 1
             once = job.variant.once
             if finding.outcome != "pass":
