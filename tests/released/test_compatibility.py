@@ -93,7 +93,8 @@ def fields(value, path=""):
 @pytest.mark.parametrize("command", FIELDS["json"])
 def test_json_keeps_its_fields(project, command):
     (project.path / "results").symlink_to(locations.PUBLISHED_RESULTS)
-    output = json.loads(project.adbench(*command.split()).stdout)
+    # The status of a diff depends on whether today's rows hold a regression.
+    output = json.loads(project.start(*command.split()).communicate()[0])
     assert fields(output) >= set(FIELDS["json"][command])
 
 
