@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..check.subject import Subject
 
 
 class Hooks:
@@ -27,6 +30,10 @@ class Hooks:
 
     def wait(self, result: Any) -> None:
         """After each call of a case: wait for asynchronous work, so that its failure is seen."""
+
+    def subject(self, function: Any, arguments: Any) -> Subject | None:
+        """A function and its arguments, ready for the check. None if the framework has none."""
+        return None
 
 
 def hooks_for(module: str) -> Hooks:

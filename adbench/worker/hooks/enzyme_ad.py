@@ -35,5 +35,8 @@ class EnzymeJaxHooks(JaxHooks):
             importlib.import_module("enzyme_ad.jax")
         super().preload()
 
+    def subject(self, function: Any, arguments: Any) -> None:
+        """JAX's would check JAX's rules, and not Enzyme's."""
+
 
 HOOKS = EnzymeJaxHooks()

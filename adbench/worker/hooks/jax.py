@@ -44,5 +44,10 @@ class JaxHooks(Hooks):
                     array.block_until_ready()
             jax.effects_barrier()
 
+    def subject(self, function: Any, arguments: Any) -> Any:
+        from .jax_check.arguments import subject_of
+
+        return subject_of(function, arguments)
+
 
 HOOKS = JaxHooks()

@@ -1,0 +1,111 @@
+"""Hold a claimed slope against central differences, over a ladder of steps.
+
+No step is right for every function: a large one meets curvature and kinks, and a small one meets
+rounding. So each step's error is measured, as its distance from the steps on either side.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+
+_RATIO = 4
+_STEPS = [0.4 / _RATIO**rung for rung in range(20)]
+# The rungs, near 1e-7, that settle most questions.
+_USUAL = range(9, 14)
+# Steps below this may fall between two stairs of a rough function.
+_LEAST_ROUGH_STEP = 2e-5
+# A relative difference below this is the trace of constants that were rounded to float32.
+_EXACT = 2e-6
+# A slope below this is lost in the rounding of any term of ordinary size.
+_NOTHING = 1e-9
+
+
+class Agreement(IntEnum):
+    FULL = 0
+    # Within the tolerance, but measurably apart. A few elements may be far off.
+    NEAR = 1
+    # The estimate is too uncertain to tell.
+    BLUNT = 2
+    # The slopes to the left and right differ, so there is no derivative to compare with.
+    KINK = 3
+    NONE = 4
+
+
+@dataclass(frozen=True)
+class Estimate:
+    slope: float
+    error: float
+    step: float
+    # The slope to the right, less the slope to the left, as the step goes to zero.
+    gap: float = 0.0
+
+    def has_kink(self, claim: float) -> bool:
+        """Whether there is one that could account for any part of the distance to `claim`."""
+        return not abs(self.gap) <= 0.02 * abs(self.slope - claim) + 8 * self.error
+
+
+class Ladder:
+    """`change` is how much the function changes over a step. `unit` is a typical slope."""
+
+    def __init__(self, change: Callable[[float], float], unit: float, *, is_rough: bool) -> None:
+        self._change, self._unit, self._is_rough = cache(change), unit, is_rough
+
+    def fingerprint(self) -> float:
+        return self._change(_STEPS[_USUAL[0]])
+
+    def compare(self, claim: float, tolerance: float) -> tuple[Agreement, Estimate]:
+        allowed, exact = tolerance * self._unit, _EXACT * self._unit
+        for rung in _USUAL:
+            if (distance := abs(self._slope(rung) - claim)) <= exact:
+                return Agreement.FULL, Estimate(self._slope(rung), distance, _STEPS[rung])
+        for rungs in _USUAL[1:-1], range(1, len(_STEPS) - 1):
+            estimates = [self._estimate(rung) for rung in rungs]
+            best = min(estimates, key=lambda estimate: estimate.error)
+            distance = abs(best.slope - claim)
+            if any(abs(e.slope - claim) + e.error <= allowed for e in estimates):
+                is_near = 4 * best.error + exact < distance <= allowed
+                return Agreement.NEAR if is_near else Agreement.FULL, best
+            if best.error < allowed and best.has_kink(claim) and not self._is_rough:
+                return Agreement.KINK, best
+        return self._disagreement(estimates, claim, allowed)
+
+    def _disagreement(
+        self, estimates: Sequence[Estimate], claim: float, allowed: float
+    ) -> tuple[Agreement, Estimate]:
+        trusted = [e for e in estimates if e.step >= _LEAST_ROUGH_STEP or not self._is_rough]
+        best = min(trusted, key=lambda estimate: estimate.error)
+        distance = abs(best.slope - claim)
+        if distance <= 4 * best.error + allowed:
+            is_sharp = best.error <= allowed / 2 or max(abs(claim), best.error) < _NOTHING
+            return Agreement.FULL if is_sharp else Agreement.BLUNT, best
+        if best.slope == 0 and abs(claim) < _NOTHING:
+            return Agreement.FULL, best
+        if not math.isfinite(distance):
+            return Agreement.BLUNT, best
+        if best.has_kink(claim):
+            return Agreement.KINK, best
+        for other in estimates if self._is_rough else ():
+            if other.error < distance and abs(other.slope - claim) < abs(other.slope - best.slope):
+                return Agreement.BLUNT, Estimate(best.slope, distance, best.step)
+        return Agreement.NONE, best
+
+    def _slope(self, rung: int) -> float:
+        step = _STEPS[rung]
+        return (self._change(step) - self._change(-step)) / (2 * step)
+
+    def _gap(self, rung: int) -> float:
+        step = _STEPS[rung]
+        return (self._change(step) + self._change(-step) - 2 * self._change(0.0)) / step
+
+    def _estimate(self, rung: int) -> Estimate:
+        slope, step = self._slope(rung), _STEPS[rung]
+        spread = [abs(slope - self._slope(other)) for other in (rung - 1, rung + 1)]
+        if not math.isfinite(sum(spread)):
+            return Estimate(math.nan, math.inf, step)
+        # Curvature adds a gap in proportion to the step, which this cancels.
+        gap = (_RATIO * self._gap(rung + 1) - self._gap(rung)) / (_RATIO - 1)
+        return Estimate(slope, max(spread) + 1e-15 * self._unit / step, step, gap)

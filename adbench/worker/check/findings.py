@@ -1,0 +1,45 @@
+"""What a check found, in words and as facts for a row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .places import Place
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Findings:
+    outcome: str
+    summary: str
+    # For a failure: what failed, in words that are the same on every run.
+    kind: str = ""
+    mode: str = ""
+    leaves: Sequence[str] = ()
+    details: Sequence[str] = ()
+    # The first is the one to blame.
+    places: Sequence[Place] = ()
+
+    def facts(self) -> dict[str, Any]:
+        """What the worker sends."""
+        lines = [self.summary, *self.details]
+        lines += [line for place in self.places for line in place.sentences()]
+        place = self.places[0] if self.places else None
+        return {
+            "outcome": self.outcome,
+            "message": "\n".join(lines),
+            "signature": self.kind + (f" @ {place.name}" if place and self.kind else ""),
+            "mode": self.mode,
+            "leaves": list(self.leaves),
+            "fault": place.facts() if place and self.kind else None,
+            "suspects": [name for name in (place.within, place.operation) if name] if place else [],
+        }
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

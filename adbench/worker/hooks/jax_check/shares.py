@@ -1,0 +1,149 @@
+"""Find the operation to blame for a wrong slope.
+
+Over a small step, every value in the program changes by an amount that can be measured, and
+reverse mode gives each a cotangent. A right rule keeps the sum of their products the same from
+an operation's outputs to its inputs. What each operation adds to that sum is its share of the
+error, and the shares add up to exactly the whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from ...check.places import Place, is_users, show_inputs
+from . import jaxprs, sources, widening
+from .steps import Block, Slot, Step, among, through
+from .twins import Twin, Twins
+
+# A value's twins for a step forwards and a step back.
+Pair = tuple[Twin, Twin]
+
+_SOLVER = (
+    "a solver's rule is for the exact solution, and its result is only near that; "
+    "tighten the solver's tolerance"
+)
+_SAMPLER = "a sampler's derivative is right on average, and not for any one random key"
+# The largest error that a solver's tolerance is taken to explain.
+_MOST_SOLVER_ERROR = 0.1
+
+
+class Shares:
+    def __init__(self, twins: Twins) -> None:
+        self._twins = twins
+
+    def blame(
+        self,
+        block: Block,
+        inputs: Sequence[Any],
+        pairs: Sequence[Pair],
+        flags: Sequence[bool],
+        cotangents: Sequence[Any],
+    ) -> Place | None:
+        values, moved = block.values(inputs), self._pairs(block, pairs)
+        varying = block.varying(values, flags)
+        flowing: dict[Slot, Any] = {}
+        for slot, cotangent in through(block.exits, cotangents):
+            flowing[slot] = flowing.get(slot, 0) + cotangent
+        shares = []
+        for step in reversed(block.steps):
+            arrived = [flowing.get(slot) for slot in step.outputs]
+            if all(cotangent is None for cotangent in arrived):
+                continue
+            used = [c if slot in varying else None for slot, c in zip(step.outputs, arrived)]
+            pulled: list[Any] = []
+            if any(cotangent is not None for cotangent in used):
+                given = [values[slot] for slot in step.inputs]
+                pulled = step.pullback(given, among(step.inputs, varying), used)
+            for slot, cotangent in zip(step.inputs, pulled):
+                if cotangent is not None:
+                    flowing[slot] = flowing.get(slot, 0) + cotangent
+            claimed = _product(pulled, [moved[slot] for slot in step.inputs])
+            measured = _product(arrived, [moved[slot] for slot in step.outputs])
+            shares.append((abs(claimed - measured), step, arrived, claimed, measured))
+        # Of the turns of a loop that are about equally wrong, the first is the one to show.
+        most = max((share for share, *_ in shares), default=0)
+        for share, step, arrived, claimed, measured in reversed(shares):
+            if share > 0 and share >= most * (0.1 if step.body is not None else 1):
+                given, chosen = [values[s] for s in step.inputs], among(step.inputs, varying)
+                twins = [moved[slot] for slot in step.inputs]
+                if step.name in jaxprs.RULES:
+                    return self._rule(step, given, twins, claimed, measured)
+                inner = None if step.name == "custom_linear_solve" else step.enter(given)
+                found = inner and self.blame(inner, given, twins, chosen, arrived)
+                return found or _place(step, given, claimed, measured)
+        return None
+
+    def _pairs(self, block: Block, pairs: Sequence[Pair]) -> dict[Slot, Pair]:
+        with jaxprs.x64(True):
+            moved = {s: (Twin(widening.widen(x)),) * 2 for s, x in block.constants.items()}
+            moved.update(through(block.entries, pairs))
+            for step in block.steps:
+                sides = ([moved[slot][side] for slot in step.inputs] for side in (0, 1))
+                moved.update(zip(step.outputs, zip(*(step.run_twins(self._twins, s) for s in sides))))
+        return moved
+
+    def _rule(
+        self, step: Step, given: Sequence[Any], pairs: Sequence[Pair], claim: float, measured: float
+    ) -> Place:
+        """A rule may be wrong only because it differentiates one of the user's that is inside it."""
+        if found := self._audit(step, given, pairs):
+            return found
+        place, rule = _place(step, given, claim, measured), step.path[-1]
+        is_solver = jaxprs.holds(rule, ["while"]) and not is_users(sources.definition(rule)[1])
+        is_slight = abs(claim - measured) < _MOST_SOLVER_ERROR * abs(measured)
+        return replace(place, excuse=_SOLVER) if is_solver and is_slight else place
+
+    def _audit(self, outer: Step, inputs: Sequence[Any], pairs: Sequence[Pair]) -> Place | None:
+        """Test the user's rules inside a step, each by itself, with the values that reach them."""
+        paths = (p for program in jaxprs.inner_programs(outer.path[-1]) for p in jaxprs.walk(program))
+        rules = (path[-1] for path in paths if path[-1].primitive.name in jaxprs.RULES)
+        if not any(is_users(sources.definition(rule)[1]) for rule in rules):
+            return None
+        if (block := outer.enter(inputs)) is None:
+            return None
+        values, moved = block.values(inputs), self._pairs(block, pairs)
+        for step in block.steps[:4] if outer.name in ("scan", "while") else block.steps:
+            given, twins = [values[s] for s in step.inputs], [moved[s] for s in step.inputs]
+            if found := self._audit(step, given, twins):
+                return found
+            if step.name in jaxprs.RULES and is_users(sources.definition(step.path[-1])[1]):
+                results = [moved[slot] for slot in step.outputs]
+                uphill = [np.sign(_change(p)) if jaxprs.is_inexact(p[0].base) else None for p in results]
+                flags = [jaxprs.is_inexact(p[0].base) and bool(_change(p).any()) for p in twins]
+                if any(flags):
+                    claim = _product(step.pullback(given, flags, uphill), twins)
+                    measured = _product(uphill, results)
+                    if abs(claim - measured) > 2e-3 * abs(measured):
+                        return _place(step, given, claim, measured)
+        return None
+
+
+def _change(pair: Pair) -> Any:
+    forwards, back = (np.asarray(twin.second) for twin in pair)
+    return np.where(forwards == back, 0, forwards - back)
+
+
+def _product(cotangents: Sequence[Any], pairs: Sequence[Pair]) -> float:
+    total = 0.0
+    for cotangent, pair in zip(cotangents, pairs):
+        if cotangent is not None and jaxprs.is_inexact(pair[0].base):
+            kind = complex if jnp.iscomplexobj(pair[0].base) else float
+            terms = np.asarray(cotangent).astype(kind) * _change(pair)
+            total += float(np.real(terms[np.isfinite(terms)].sum()))
+    return total
+
+
+def _place(step: Step, given: Sequence[Any], claim: float, measured: float) -> Place:
+    complaint = "the derivative of {} is wrong"
+    if step.name in jaxprs.RULES:
+        complaint = "the custom rule of {} disagrees with its function"
+        complaint += f", by a factor of {claim / measured + 0:.4g}" if measured else ", which is flat"
+    elif step.name in ("select_n", "cond"):
+        complaint = "{} takes a branch that has the right value here, but not the right slope"
+    place = step.place(complaint, show_inputs(given))
+    return replace(place, excuse=_SAMPLER) if step.name.startswith("random_") else place
