@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 DEFAULT_VARIANT = "default"
 
+Kind = Literal["native", "script", "once", "check"]
+
 
 @dataclass(frozen=True)
 class Code:
     """A variant's source file. Written-once code is generated later, so its `text` is empty."""
 
-    kind: Literal["native", "script", "once"]
+    kind: Kind
     path: Path
     text: str
     # Digests of the other files that the code may read, by name.

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
 
 from adbench import tomlfile
-from adbench.cases.case import Code
+from adbench.cases.case import Code, Kind
 from adbench.cases.imports import imported_digests
 from adbench.cases.pasted import NOTEBOOK_SUFFIX, notebook_code, pasted_code
 from adbench.cases.reach import never_called
@@ -17,7 +16,7 @@ class NothingRuns(UsageError):
     """A script only defines things. That is no fault in a module that another script imports."""
 
 
-def read_code(kind: Literal["native", "script"], path: Path, digests: Mapping[str, str]) -> Code:
+def read_code(kind: Kind, path: Path, digests: Mapping[str, str]) -> Code:
     named, notebook = path, None
     if path.suffix.lower() == NOTEBOOK_SUFFIX:
         language, text = notebook_code(path)

@@ -10,6 +10,7 @@ from adbench.cases.case import Case, Variant
 from adbench.cases.code import NothingRuns
 from adbench.cases.loading import CASE_FILE, load_case_file, load_script
 from adbench.cases.pasted import NOTEBOOK_SUFFIX
+from adbench.cases.schema import Check
 from adbench.errors import UsageError
 from adbench.frameworks.registry import languages
 from adbench.tomlfile import suggest
@@ -86,6 +87,17 @@ def ids_starting(text: str, ids: Iterable[str]) -> list[str]:
             f"{text!r} starts {len(found)} ids: {some}; give more of one, or '{start}*' for all"
         )
     return found
+
+
+def find_check(file: Path, check: Check) -> Case:
+    """The case that `adbench check FILE` runs."""
+    if not file.is_file():
+        raise UsageError(f"{file}: no such file; name a .py or .jl file")
+    if file.suffix.lower() not in {*languages(), NOTEBOOK_SUFFIX}:
+        raise UsageError(
+            f"{file}: name a .py, .jl or .ipynb file; a case file's [check] runs with `adbench run`"
+        )
+    return load_script(file, check)
 
 
 def _load(files: Iterable[Path], faults: list[str], idle: dict[Path, str]) -> Iterator[Case]:

@@ -2,15 +2,17 @@
 
 import hashlib
 import os
+import re
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from adbench import tomlfile
 from adbench.cases import attribution
-from adbench.cases.case import DEFAULT_VARIANT, Case, Code, Variant
+from adbench.cases.case import DEFAULT_VARIANT, Case, Code, Kind, Variant
 from adbench.cases.code import read_code
-from adbench.cases.schema import CaseFile, Settings, VariantTable
+from adbench.cases.schema import CaseFile, Check, Settings, VariantTable
 from adbench.errors import UsageError
 from adbench.frameworks.registry import language_of, languages
 from adbench.language.schema import Computation
@@ -21,9 +23,13 @@ if TYPE_CHECKING:
 CASE_FILE = "case.toml"
 
 
-def load_script(path: Path) -> Case:
-    variant = Variant(DEFAULT_VARIANT, Settings(), {})
-    variant = attribution.with_code(variant, [read_code("script", path, {})], None)
+def load_script(path: Path, check: Check | None = None) -> Case:
+    """A file with no case file. With `check`, it is not run, but has its function checked."""
+    variant = Variant(DEFAULT_VARIANT, Settings(check=check), {})
+    code = read_code("check" if check else "script", path, {})
+    variant = attribution.with_code(variant, [code], None)
+    if fault := _fault(variant):
+        raise UsageError(f"{path}: {fault.removeprefix('check: ')}")
     return Case(
         id=_text(path.stem, path),
         path=path,
@@ -36,11 +42,12 @@ def load_case_file(path: Path, *, checked: bool = True) -> Case:
     """With `checked` false, code is not parsed: that is quicker, but the case cannot be run."""
     file = tomlfile.read(path, CaseFile)
     owns_folder = path.name.lower() == CASE_FILE
-    code = _find_code(path, file, owns_folder, checked=checked)
+    code_as = cache(partial(_find_code, path, file, owns_folder, checked=checked))
     variants = {}
     for name, table in {DEFAULT_VARIANT: file, **file.variants}.items():
         settings = tomlfile.validate(_inherit(file, table), Settings, path)
         where = f"{path}: {'' if table is file else f'variants.{name}.'}"
+        code = code_as("check" if settings.check else "script" if file.script else "native")
         variant = Variant(name, settings, {}, tuple(table.known), table.note)
         if settings.computation:
             once = _written_once(settings, settings.computation, where) if checked else None
@@ -95,7 +102,7 @@ def _written_once(settings: Settings, computation: Computation, where: str) -> "
         raise UsageError(f"{where}{refusal}") from None
 
 
-def _find_code(path: Path, file: CaseFile, owns_folder: bool, *, checked: bool) -> list[Code]:
+def _find_code(path: Path, file: CaseFile, owns_folder: bool, kind: Kind, *, checked: bool) -> list[Code]:
     siblings = [
         p
         for p in sorted(path.parent.iterdir())
@@ -122,7 +129,6 @@ def _find_code(path: Path, file: CaseFile, owns_folder: bool, *, checked: bool) 
             for p in siblings
             if owns_folder and p != main and p.suffix.lower() == suffix
         }
-        kind: Literal["script", "native"] = "script" if file.script else "native"
         if checked:
             code.append(read_code(kind, main, modules | data))
         else:
@@ -167,14 +173,19 @@ def _inherit(case: CaseFile, variant: VariantTable) -> dict[str, Any]:
 def _fault(variant: Variant) -> str | None:
     """The first contradiction between a variant's keys, or between them and the code."""
     settings = variant.settings
-    for one, other in ("expected", "raises"), ("repetition", "ladder"):
+    clashes = [("expected", "raises"), ("repetition", "ladder")]
+    clashes += [("check", k) for k in ("computation", "expected", "raises", "repetition", "ladder")]
+    for one, other in clashes:
         if getattr(settings, one) is not None and getattr(settings, other) is not None:
             return f"{one}: cannot be combined with `{other}`; set one of them to false"
     if settings.ladder and not (settings.ladder.parameter and settings.ladder.sizes):
         return 'ladder: it needs both keys, as in { parameter = "n", sizes = [5, 10, 30, 90] }'
     sizes = [settings.ladder.parameter] if settings.ladder else []
     for code in variant.code.values():
-        if code.kind == "once":
+        if settings.check:
+            if fault := _undefined(settings.check, code):
+                return f"check: {fault}"
+        elif code.kind == "once":
             for key in "params", "ladder":
                 if getattr(settings, key):
                     return f"{key}: a [computation] has no parameters; vary it in variants"
@@ -186,4 +197,18 @@ def _fault(variant: Variant) -> str | None:
             code.text, code.path.name, [*settings.params, *sizes]
         ):
             return f"params: {fault}"
+    return None
+
+
+def _undefined(check: Check, code: Code) -> str | None:
+    """A name that the file cannot have, since it neither mentions it nor takes in other files'."""
+    if re.search(r"import\s+\*|\binclude\(", code.text):
+        return None
+    if not re.search(rf"\b{re.escape(check.function)}(?!\w)", code.text):
+        return f"defines no `{check.function}`; define it, or name another function to check"
+    if not re.search(rf"\b{re.escape(check.inputs)}(?!\w)", code.text):
+        return (
+            f"defines no `{check.inputs}`; add a function of that name, which returns a tuple of "
+            f"arguments for `{check.function}`"
+        )
     return None

@@ -86,10 +86,17 @@ class Ladder(Table):
         return sizes
 
 
+class Check(Table):
+    function: Text = "loss"
+    inputs: Text = "inputs"
+    order: Annotated[int, Field(ge=1, le=2)] = 1
+
+
 class Settings(Table):
     """What a variant inherits from its case. Apart from `opt_in`, it decides the outcome."""
 
     computation: Computation | None = None
+    check: Check | None = None
     params: dict[str, values.Parameter] = {}
     expected: values.Numbers | None = None
     raises: Diagnostic | None = None
@@ -102,7 +109,7 @@ class Settings(Table):
     opt_in: Text | None = None
 
     @field_validator(
-        "computation", "expected", "raises", "repetition", "ladder", "opt_in", mode="before"
+        "computation", "check", "expected", "raises", "repetition", "ladder", "opt_in", mode="before"
     )
     @classmethod
     def _false_is_off(cls, value: Any) -> Any:

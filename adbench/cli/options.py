@@ -60,6 +60,15 @@ Specs = Annotated[
         "or a name such as ladder. Repeat for more. Default: what is installed.",
     ),
 ]
+Additions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--with",
+        metavar="REQUIREMENT",
+        help="Add a package to each environment that is built: a name, a range such as "
+        "'lineax>=0.0.7', or a project's folder. Repeat for more.",
+    ),
+]
 Workers = Annotated[
     int | None,
     typer.Option("--jobs", "-j", min=1, metavar="N", help="Jobs at once. Default: all cores."),

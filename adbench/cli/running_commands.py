@@ -7,6 +7,7 @@ import typer
 
 from adbench import locations
 from adbench.cli.options import (
+    Additions,
     Bridge,
     Cases,
     Force,
@@ -79,6 +80,45 @@ def run(
             fresh=fresh,
             shard=shard,
             strict=strict,
+            julia_bridge=julia_bridge.value,
+        )
+    )
+
+
+@app.command()
+def check(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .py or .jl file.")],
+    function: Annotated[
+        str, typer.Option(metavar="NAME", help="The function to differentiate.")
+    ] = "loss",
+    inputs: Annotated[
+        str, typer.Option(metavar="NAME", help="The function that returns its arguments.")
+    ] = "inputs",
+    order: Annotated[
+        int, typer.Option(min=1, max=2, metavar="1|2", help="2 adds Hessian-vector products.")
+    ] = 1,
+    env: Specs = None,
+    additions: Additions = None,
+    results: ResultsToWrite = locations.DEFAULT_RESULTS,
+    timeout: Timeout = None,
+    memory: Memory = None,
+    julia_bridge: JuliaBridge = Bridge.juliacall,
+) -> None:
+    """Say whether the gradient of your own function is right, and which line breaks it."""
+    from adbench import tomlfile
+    from adbench.cases.schema import Check
+    from adbench.cli import check as command
+    from adbench.engine.job import Options
+
+    wanted = {"function": function, "inputs": inputs, "order": order}
+    raise typer.Exit(
+        command.check(
+            file,
+            tomlfile.validate(wanted, Check, file),
+            specs=env or [],
+            additions=additions or [],
+            folder=results,
+            options=Options(seconds(timeout), size(memory)),
             julia_bridge=julia_bridge.value,
         )
     )

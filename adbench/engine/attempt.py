@@ -48,7 +48,7 @@ def attempt(
                 _rewrite(seen, scrub)
             if finding.signature:
                 aliases.append(finding.signature)
-            finding = _scrubbed(finding, job, scrub)
+            finding, extra = _scrubbed(finding, job, scrub), _scrubbed_facts(extra, scrub)
             former = former_signature(seen, job.framework) if finding.signature else None
             if former and former != finding.signature:
                 aliases.append(former)
@@ -120,6 +120,15 @@ def _scrubbed(finding: Finding, job: Job, scrub: Scrubber) -> Finding:
         words, at, frames = signature.partition(" @ ")
         signature = scrub(words, "\n".join([job.source.text, *patterns])) + at + frames
     return replace(finding, message=scrub(finding.message), signature=signature)
+
+
+def _scrubbed_facts(extra: dict[str, Any], scrub: Scrubber) -> dict[str, Any]:
+    """A check names the user's files, and quotes their lines."""
+    if code := extra.get("check", {}).get("code"):
+        extra = extra | {"check": extra["check"] | {"code": [scrub(line) for line in code]}}
+    if file := extra.get("fault", {}).get("file"):
+        extra = extra | {"fault": extra["fault"] | {"file": scrub(file).removeprefix("<case>/")}}
+    return extra
 
 
 def _job_columns(job: Job) -> Row:

@@ -13,7 +13,8 @@ _LEAK_SAMPLES = 16
 def request_for(job: Job, channel: str) -> dict[str, Any]:
     settings, once = job.variant.settings, job.variant.once
     is_script, text = job.code.kind == "script", job.source.text
-    return {
+    check = settings.check and {"check": settings.check.model_dump() | {"params": settings.params}}
+    return (check or {}) | {
         "channel": channel,
         "kind": "script" if is_script else "native",
         "is_generated": once is not None,

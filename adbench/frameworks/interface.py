@@ -29,6 +29,8 @@ class Preparation:
     julia_bridge: str = "juliacall"
     # Called once the commands are known. That is early, so `packages` may be empty.
     on_launchable: Callable[[Environment], None] = lambda _: None
+    # The requirements of `--with`, for every environment that is built.
+    additions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

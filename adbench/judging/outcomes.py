@@ -7,6 +7,7 @@ from typing import Any
 from adbench.cases.case import Variant
 from adbench.frameworks.interface import Framework
 from adbench.judging import growth, signature
+from adbench.judging.checks import judge_check
 from adbench.judging.computations import ComputationJudge
 from adbench.judging.exceptions import judge_exceptions
 from adbench.judging.frames import crash_frames, top_functions, within_bridge
@@ -34,6 +35,8 @@ def examine(
         return finding, {}
     if finding := _how_it_ended(variant, framework, bounds, seen, once):
         return finding, {}
+    if seen.check:
+        return judge_check(seen.check)
     if settings.raises:
         message = f"finished without the required {settings.raises.type}"
         return Finding(Outcome.WRONG, message, f"no {settings.raises.type} raised"), {}

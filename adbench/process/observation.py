@@ -68,6 +68,8 @@ class Observation:
     # The first NaN or Inf in a result that has nothing to be compared with.
     nonfinite: Event | None = None
     plain: Event | None = None
+    # What the check of a user's function found.
+    check: Event | None = None
     values: list[Event] = field(default_factory=list)
     points: list[Event] = field(default_factory=list)
     log: str = ""
@@ -101,6 +103,8 @@ class Observation:
                 self.values.append(event)
             case "plain":
                 self.plain = event
+            case "check":
+                self.check = event
             case "point":
                 self.points.append(event)
             case "exception":

@@ -9,7 +9,7 @@ import jinja2
 
 from adbench.cases.writing import dependencies
 from adbench.engine.job import Job
-from adbench.errors import HarnessError
+from adbench.errors import HarnessError, UsageError
 from adbench.frameworks.language import Language
 from adbench.language.literals import flatten, shape_of
 from adbench.outcome import Outcome
@@ -41,6 +41,11 @@ def pinned(job: Job, row: Row) -> str:
 def standalone(job: Job, *, with_files: bool = True, stops: bool = False) -> str:
     """The program's text. `with_files` adds its files and settings, and `stops` its time limit."""
     settings, language = job.variant.settings, job.framework.language
+    if settings.check:
+        raise UsageError(
+            f"{job.case.id} is a [check], which only adbench can run; first write a script that "
+            "takes the gradient, and asserts what the check found wrong"
+        )
     header, code = language.split_header(job.source.text, is_module=job.code.kind == "native")
     others = dependencies(job.case, job.code) if with_files else {}
     files = {name: path.read_bytes() for name, path in others.items()}

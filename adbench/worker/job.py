@@ -48,6 +48,13 @@ def _run(request: dict[str, Any], channel: Channel, hooks: Hooks) -> None:
     sys.path.insert(0, str(Path(path).parent))
     channel.send("phase", name="load")
     case = _load(request, channel)
+    if "check" in request:
+        # It needs NumPy, which a case may want to import first, or not at all.
+        from .check.job import check_module
+
+        channel.send("phase", name="run")
+        check_module(case, request["check"], channel, hooks)
+        return
     if request["wants_plain"]:
         channel.send("phase", name="plain")
         channel.send("plain", **_numbers(_finish(case.plain(), hooks)))

@@ -35,7 +35,8 @@ def examine(subject: Subject, order: int) -> dict[str, Any]:
             second = _Examination(slope, "Hessian-vector product").run()
             is_sound = second.outcome == "pass"
             found = replace(found, details=[*found.details, second.summary]) if is_sound else second
-    return {**found.facts(), "operations": sorted(_if_possible(subject.operations) or ())}
+    operations = {*(_if_possible(subject.operations) or ()), *["hessian"] * (order == 2)}
+    return {**found.facts(), "operations": sorted(operations)}
 
 
 class _Examination:

@@ -35,7 +35,8 @@ class Findings:
             "mode": self.mode,
             "leaves": list(self.leaves),
             "fault": place.facts() if place and self.kind else None,
-            "suspects": [name for name in (place.within, place.operation) if name] if place else [],
+            "suspects": [place.within or place.operation] if place else [],
+            "code": [place.code for place in self.places],
         }
 
 

@@ -42,11 +42,14 @@ class Place:
         is_nested = self.within not in ("", self.operation)
         return f"{self.operation} in {self.within}" if is_nested else self.operation
 
+    @property
+    def code(self) -> str:
+        return linecache.getline(self.file, self.line).strip()[:200]
+
     def sentences(self) -> list[str]:
         where = f"{self.file}:{self.line}: " if self.file else ""
         steps = "".join(f", in step {step} of {loop}" for loop, step in reversed(self.steps))
-        code = linecache.getline(self.file, self.line).strip()
-        below = [code, self.inputs and f"it was given {self.inputs}"]
+        below = [self.code, self.inputs and f"it was given {self.inputs}"]
         return [
             where + self.complaint.replace("{}", self.name) + steps,
             *(f"    {line}" for line in below if line),

@@ -31,6 +31,10 @@ class Hooks:
     def wait(self, result: Any) -> None:
         """After each call of a case: wait for asynchronous work, so that its failure is seen."""
 
+    def owns(self, parameters: Any) -> bool:
+        """For `adbench.check`: whether these can only be meant for this framework."""
+        return False
+
     def subject(self, function: Any, arguments: Any) -> Subject | None:
         """A function and its arguments, ready for the check. None if the framework has none."""
         return None

@@ -1,0 +1,92 @@
+"""`adbench check`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from rich.console import Console
+
+from adbench import terminal
+from adbench.cases.discovery import find_check
+from adbench.cases.schema import Check
+from adbench.engine import planning
+from adbench.engine.job import Job, Options
+from adbench.engine.runner import Runner, new_run_id, open_folder
+from adbench.errors import HarnessError
+from adbench.frameworks.interface import Preparation
+from adbench.outcome import FAILURES, Outcome, Verdict
+from adbench.results import dataset
+from adbench.results.row import Row, extra_of
+from adbench.triage.advice import Advice
+from adbench.triage.lookalikes import lookalikes
+from adbench.versions import version_order
+
+
+def check(
+    file: Path,
+    wanted: Check,
+    *,
+    specs: Sequence[str],
+    additions: Sequence[str],
+    folder: Path,
+    options: Options,
+    julia_bridge: str,
+) -> int:
+    out, case = terminal.console(), find_check(file, wanted)
+    preparation = Preparation(terminal.narrator(), julia_bridge, additions=tuple(additions))
+    targets = planning.choose_targets([case], specs, preparation.say)
+    open_folder(folder, [case])
+    faults: list[str] = []
+    checked: dict[str, tuple[Row, Advice]] = {}
+    # Each environment runs one job, so a fork server would save nothing.
+    with closing(Runner(new_run_id(), {}, fresh=True)) as runner:
+        for target in targets:
+            environment = runner.environment(target, preparation)
+            if isinstance(environment, HarnessError):
+                faults.append(f"environment {target.spec.label}: {environment}")
+            elif environment.id not in checked:
+                (job,) = planning.plan([case], [environment], options)
+                dataset.append(folder, [row := runner.execute(job)])
+                facts = extra_of(row).get("check", {})
+                advice = Advice(facts, row["outcome"], environment.framework, environment.packages)
+                checked[environment.id] = row, advice
+                _show(out, job, row, advice)
+                if row["outcome"] == Outcome.BROKEN:
+                    faults.append(f"{file} could not be checked on {environment.name}")
+    for line in _comparison(list(checked.values())) if len(checked) > 1 else ():
+        out.print(terminal.printable(line), soft_wrap=True)
+    if faults:
+        raise HarnessError("\n".join(faults))
+    return int(any(row["outcome"] in FAILURES for row, _ in checked.values()))
+
+
+def _show(out: Console, job: Job, row: Row, advice: Advice) -> None:
+    """The message's lines are not wrapped, so that a terminal can link `file:line`."""
+    message = row["message"].replace("<case>/", _beside(job.case.path))
+    for folder, label in job.environment.roots.items():
+        message = message.replace(label, folder) if label.startswith("<src>") else message
+    heading = f"{job.case.id} on {job.environment.name}: {row['outcome']}"
+    terminal.paragraph(out, heading, style=terminal.STYLES[Verdict(row["verdict"])])
+    for line in [*message.splitlines(), *lookalikes(row), *advice.lines()]:
+        out.print(terminal.printable(f"  {line}"), soft_wrap=True)
+
+
+def _beside(file: Path) -> str:
+    return "" if file.parent == Path() else f"{file.parent}{os.sep}"
+
+
+def _comparison(checked: Sequence[tuple[Row, Advice]]) -> Iterator[str]:
+    yield ""
+    for row, advice in checked:
+        known = f"known failures of its operations: {len(advice.known)}"
+        yield f"{row['env_spec']:24} {row['outcome']:14}{known * (row['outcome'] == Outcome.PASS)}"
+    passing = [(row, advice) for row, advice in checked if row["outcome"] == Outcome.PASS]
+    if passing and len({row["framework"] for row, _ in checked}) == 1:
+        row, _ = max(
+            passing, key=lambda pair: (-len(pair[1].known), version_order(pair[0]["framework_version"]))
+        )
+        yield (
+            f"Pin {row['framework']} {row['framework_version']}: of those that pass, it is the "
+            "newest with the fewest known failures."
+        )
