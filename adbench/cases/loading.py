@@ -12,6 +12,7 @@ from adbench import tomlfile
 from adbench.cases import attribution
 from adbench.cases.case import DEFAULT_VARIANT, Case, Code, Kind, Variant
 from adbench.cases.code import read_code
+from adbench.cases.expected import is_tree
 from adbench.cases.schema import CaseFile, Check, Settings, VariantTable
 from adbench.errors import UsageError
 from adbench.frameworks.registry import language_of, languages
@@ -50,7 +51,8 @@ def load_case_file(path: Path, *, checked: bool = True) -> Case:
         code = code_as("check" if settings.check else "script" if file.script else "native")
         variant = Variant(name, settings, {}, tuple(table.known), table.note)
         if settings.computation:
-            once = _written_once(settings, settings.computation, where) if checked else None
+            is_planned = checked and not is_tree(settings.expected)
+            once = _written_once(settings, settings.computation, where) if is_planned else None
             variant = replace(variant, once=once)
         elif not code:
             raise UsageError(
@@ -102,7 +104,9 @@ def _written_once(settings: Settings, computation: Computation, where: str) -> "
         raise UsageError(f"{where}{refusal}") from None
 
 
-def _find_code(path: Path, file: CaseFile, owns_folder: bool, kind: Kind, *, checked: bool) -> list[Code]:
+def _find_code(
+    path: Path, file: CaseFile, owns_folder: bool, kind: Kind, *, checked: bool
+) -> list[Code]:
     siblings = [
         p
         for p in sorted(path.parent.iterdir())
@@ -178,6 +182,8 @@ def _fault(variant: Variant) -> str | None:
     for one, other in clashes:
         if getattr(settings, one) is not None and getattr(settings, other) is not None:
             return f"{one}: cannot be combined with `{other}`; set one of them to false"
+    if settings.computation and is_tree(settings.expected):
+        return "expected: a [computation] gives an array, not a table; write a number or a list"
     if settings.ladder and not (settings.ladder.parameter and settings.ladder.sizes):
         return 'ladder: it needs both keys, as in { parameter = "n", sizes = [5, 10, 30, 90] }'
     sizes = [settings.ladder.parameter] if settings.ladder else []

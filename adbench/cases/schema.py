@@ -109,7 +109,14 @@ class Settings(Table):
     opt_in: Text | None = None
 
     @field_validator(
-        "computation", "check", "expected", "raises", "repetition", "ladder", "opt_in", mode="before"
+        "computation",
+        "check",
+        "expected",
+        "raises",
+        "repetition",
+        "ladder",
+        "opt_in",
+        mode="before",
     )
     @classmethod
     def _false_is_off(cls, value: Any) -> Any:

@@ -9,7 +9,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, ByteSize, PlainValidator, TypeAdapter, ValidationError
 
-from adbench.language import literals
+from adbench.cases import expected
 
 _BYTES = TypeAdapter(ByteSize, config={"defer_build": True})
 
@@ -80,7 +80,7 @@ def _positive(number: float) -> float:
 
 Size = Annotated[int, PlainValidator(_size)]
 MemoryLimit = Annotated[int, PlainValidator(parse_memory_limit)]
-Numbers = Annotated[Any, AfterValidator(literals.checked)]
+Numbers = Annotated[Any, AfterValidator(expected.checked)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Ranges = Annotated[dict[str, str], AfterValidator(_ranges)]
 Parameter = Annotated[Any, AfterValidator(_parameter)]

@@ -34,7 +34,7 @@ def check(
     julia_bridge: str,
 ) -> int:
     out, case = terminal.console(), find_check(file, wanted)
-    preparation = Preparation(terminal.narrator(), julia_bridge, additions=tuple(additions))
+    preparation = Preparation(terminal.narrator(), julia_bridge, additions)
     targets = planning.choose_targets([case], specs, preparation.say)
     open_folder(folder, [case])
     faults: list[str] = []
@@ -84,7 +84,8 @@ def _comparison(checked: Sequence[tuple[Row, Advice]]) -> Iterator[str]:
     passing = [(row, advice) for row, advice in checked if row["outcome"] == Outcome.PASS]
     if passing and len({row["framework"] for row, _ in checked}) == 1:
         row, _ = max(
-            passing, key=lambda pair: (-len(pair[1].known), version_order(pair[0]["framework_version"]))
+            passing,
+            key=lambda pair: (-len(pair[1].known), version_order(pair[0]["framework_version"])),
         )
         yield (
             f"Pin {row['framework']} {row['framework_version']}: of those that pass, it is the "

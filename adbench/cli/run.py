@@ -37,9 +37,10 @@ def run(
     shard: str | None,
     strict: bool,
     julia_bridge: str,
+    additions: Sequence[str] = (),
 ) -> int:
     out, began = terminal.console(), time.monotonic()
-    preparation = Preparation(lambda text: out.print(text, soft_wrap=True), julia_bridge)
+    preparation = Preparation(lambda text: out.print(text, soft_wrap=True), julia_bridge, additions)
     cases, targets = planning.select(
         arguments, specs, preparation.say, variants=variants, shard=shard
     )

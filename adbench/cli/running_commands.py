@@ -59,6 +59,7 @@ def run(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 for `fixed` and `flaky` too.")
     ] = False,
+    additions: Additions = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
 ) -> None:
     """Run cases, each job in its own process, and record the outcomes."""
@@ -81,6 +82,7 @@ def run(
             shard=shard,
             strict=strict,
             julia_bridge=julia_bridge.value,
+            additions=additions or [],
         )
     )
 
@@ -98,10 +100,10 @@ def check(
         int, typer.Option(min=1, max=2, metavar="1|2", help="2 adds Hessian-vector products.")
     ] = 1,
     env: Specs = None,
-    additions: Additions = None,
     results: ResultsToWrite = locations.DEFAULT_RESULTS,
     timeout: Timeout = None,
     memory: Memory = None,
+    additions: Additions = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
 ) -> None:
     """Say whether the gradient of your own function is right, and which line breaks it."""
@@ -116,10 +118,10 @@ def check(
             file,
             tomlfile.validate(wanted, Check, file),
             specs=env or [],
-            additions=additions or [],
             folder=results,
             options=Options(seconds(timeout), size(memory)),
             julia_bridge=julia_bridge.value,
+            additions=additions or [],
         )
     )
 
@@ -144,6 +146,7 @@ def bisect(
     ] = None,
     timeout: Timeout = None,
     memory: Memory = None,
+    additions: Additions = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
 ) -> None:
     """Find the two neighbouring releases, or environments, between which a case changes."""
@@ -157,6 +160,7 @@ def bisect(
         ends=(first, last),
         specs=env or [],
         julia_bridge=julia_bridge.value,
+        additions=additions or [],
         folder=results,
         options=Options(seconds(timeout), size(memory), opt_in=True),
     )
@@ -169,13 +173,14 @@ def new(
     env: Specs = None,
     timeout: Timeout = None,
     memory: Memory = None,
+    additions: Additions = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
 ) -> None:
     """Run a script, and make it a case that knows how it failed."""
     from adbench.triage import new as command
 
     limits = {"timeout": seconds(timeout), "memory": size(memory)}
-    command.new(script, output, env or [], limits, julia_bridge.value)
+    command.new(script, output, env or [], limits, julia_bridge.value, additions or [])
 
 
 @app.command()
@@ -189,6 +194,7 @@ def repro(
     results: ResultsToRead = None,
     timeout: Timeout = None,
     memory: Memory = None,
+    additions: Additions = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
     force: Force = False,
     newest_failing: Annotated[
@@ -212,6 +218,7 @@ def repro(
         folder=results and results_folder(results),
         options=Options(seconds(timeout), size(memory), opt_in=True),
         julia_bridge=julia_bridge.value,
+        additions=additions or [],
         force=force,
         newest_failing=newest_failing,
     )
@@ -231,6 +238,7 @@ def reduce(
     jobs: Workers = None,
     timeout: Timeout = None,
     memory: Memory = None,
+    additions: Additions = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
     force: Force = False,
 ) -> None:
@@ -248,6 +256,7 @@ def reduce(
         workers=jobs or machine.cores(),
         budget_s=seconds(budget, "--budget"),
         julia_bridge=julia_bridge.value,
+        additions=additions or [],
         force=force,
     )
 

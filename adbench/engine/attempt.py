@@ -13,13 +13,13 @@ from typing import Any
 
 from adbench import __version__
 from adbench.cases.data_files import copy_data
+from adbench.cases.expected import flatten
 from adbench.engine.job import Job
 from adbench.engine.request import request_for
 from adbench.judging.computations import ComputationJudge
 from adbench.judging.former import former_signature
 from adbench.judging.outcomes import examine
 from adbench.judging.verdict import FORMER_SIGNATURE, judge, known_here
-from adbench.language.literals import flatten
 from adbench.outcome import Finding, Outcome
 from adbench.process import machine
 from adbench.process.fork_server import ForkServer

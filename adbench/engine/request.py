@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from adbench.cases.expected import is_tree
 from adbench.cases.reach import tests_in
 from adbench.cases.schema import Settings
 from adbench.engine.job import Job
@@ -24,6 +25,7 @@ def request_for(job: Job, channel: str) -> dict[str, Any]:
         "tests": tests_in(text, job.framework.language, job.code.path.name) if is_script else [],
         "wants_plain": once is not None and once.checks_plain,
         "wants_value": bool(once) or settings.expected is not None,
+        "wants_tree": is_tree(settings.expected),
         "gauge": "cost" if settings.ladder else "footprint" if settings.repetition else "none",
         "steps": _steps(settings),
     }

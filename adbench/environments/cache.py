@@ -8,7 +8,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -30,22 +31,30 @@ def build_once(
     ready = slot / "ready"
     if usable(ready):
         return ready.resolve()
+    with changing(ready):
+        if not usable(ready):
+            ready.unlink(missing_ok=True)
+            for abandoned in slot.glob("build-*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+            folder = Path(tempfile.mkdtemp(prefix="build-", dir=slot))
+            build(folder)
+            ready.symlink_to(folder.name)
+    return ready.resolve()
+
+
+@contextmanager
+def changing(folder: Path) -> Iterator[None]:
+    """Keep other sweeps from changing a folder of the cache at the same time."""
+    slot = folder.parent
     try:
         slot.mkdir(parents=True, exist_ok=True)
         with FileLock(slot / "lock"):
-            if not usable(ready):
-                ready.unlink(missing_ok=True)
-                for abandoned in slot.glob("build-*"):
-                    shutil.rmtree(abandoned, ignore_errors=True)
-                folder = Path(tempfile.mkdtemp(prefix="build-", dir=slot))
-                build(folder)
-                ready.symlink_to(folder.name)
+            yield
     except OSError as error:
         raise HarnessError(
             f"cannot write to the cache {slot}: {error.strerror}; "
             "make room, or set ADBENCH_CACHE to another folder"
         ) from None
-    return ready.resolve()
 
 
 def built(kind: str) -> list[Path]:

@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from requests.adapters import HTTPAdapter, Retry
 
 from adbench import tomlfile
+from adbench.environments.config import extra_indexes
 from adbench.environments.release import Release, pick
 from adbench.errors import HarnessError
 
@@ -51,6 +52,10 @@ def uv_variables() -> dict[str, str]:
     names = "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"
     if default := next(filter(None, map(variables.get, names)), None):
         variables["UV_DEFAULT_INDEX"] = default
+    if extra := extra_indexes():
+        variables["UV_INDEX"] = " ".join([*extra, variables.get("UV_INDEX", "")]).strip()
+        # An index of nightlies has a package's name, but not its releases.
+        variables.setdefault("UV_INDEX_STRATEGY", "unsafe-first-match")
     return variables
 
 
@@ -92,11 +97,17 @@ def _read_config(file: Path) -> _UvConfig:
 
 
 def releases(package: str) -> tuple[Release, ...]:
-    """From the first index that has the package. Oldest version first."""
+    """From `adbench.toml`'s extra indexes, and the first other with the package. Oldest first."""
+    extra, found = [*map(_Index.parse, extra_indexes())], list[tuple[Release, ...]]()
     for index in _indexes():
         with suppress(pypi_simple.NoSuchProjectError):
-            return _releases(index, package)
-    raise HarnessError(f"the package index has no package named {package!r}")
+            found.append(_releases(index, package))
+            if index not in extra:
+                break
+    if not found:
+        raise HarnessError(f"the package index has no package named {package!r}")
+    by_version = {release.version: release for one in reversed(found) for release in one}
+    return tuple(by_version[version] for version in sorted(by_version))
 
 
 @cache

@@ -5,16 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
-from pydantic import BeforeValidator
 
-from adbench import tomlfile
+from adbench.environments.config import CONFIG_FILE, named_environments
 from adbench.errors import UsageError
-
-CONFIG_FILE = Path("adbench.toml")
 
 LATEST = "latest"
 
@@ -51,20 +47,11 @@ class Spec:
         return next((pin for pin in self.pins if pin.name == name), None)
 
 
-class Config(tomlfile.Table):
-    environments: dict[
-        str, Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-    ] = {}
-
-
 def parse_specs(
     texts: Sequence[str], built_in: Mapping[str, Sequence[str]], example: str
 ) -> list[Spec]:
     """`built_in` has the names that need no config file, and `example` is for error messages."""
-    names = dict(built_in)
-    if texts and CONFIG_FILE.is_file():
-        config = tomlfile.read(CONFIG_FILE, Config)
-        names |= {name.strip().lower(): specs for name, specs in config.environments.items()}
+    names = {**built_in, **(named_environments() if texts else {})}
 
     def expand(text: str, within: tuple[str, ...]) -> Iterator[Spec]:
         name = text.strip().lower()

@@ -27,10 +27,14 @@ class Preparation:
 
     say: Callable[[str], None]
     julia_bridge: str = "juliacall"
+    # The requirements of `--with`, for every environment that is built.
+    additions: Sequence[str] = ()
     # Called once the commands are known. That is early, so `packages` may be empty.
     on_launchable: Callable[[Environment], None] = lambda _: None
-    # The requirements of `--with`, for every environment that is built.
-    additions: tuple[str, ...] = ()
+
+    def pass_over_additions(self, spec: Spec) -> None:
+        if self.additions:
+            self.say(f"--with adds only to Python environments that are built, not to {spec.label}")
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,10 @@ class Framework(ABC):
     @property
     def how_to_add(self) -> str:
         return f"{self.name} is not set up: add it with --env {self.package}=={self.example}."
+
+    def how_to_install(self, package: str) -> str:
+        """What to do about a package that a case imports, and its environment lacks."""
+        return "add it there"
 
     @property
     def packages(self) -> tuple[str, ...]:

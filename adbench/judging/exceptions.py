@@ -54,8 +54,8 @@ def _judge(exception: Event, required: Diagnostic | None, framework: Framework) 
     if package := exception["missing_package"]:
         return Finding(
             Outcome.BROKEN,
-            f"the environment has no package {package}; add it there or with --with, or list it in "
-            "the case's needs.packages to skip where it is absent",
+            f"the environment has no package {package}; {framework.how_to_install(package)}, or "
+            "list it in the case's needs.packages to skip where it is absent",
         )
     if remedy := exception.get("mistake"):
         return Finding(Outcome.BROKEN, f"{first_line}; {remedy}")

@@ -12,11 +12,11 @@ from adbench.judging.computations import ComputationJudge
 from adbench.judging.exceptions import judge_exceptions
 from adbench.judging.frames import crash_frames, top_functions, within_bridge
 from adbench.judging.macos import in_linux_words
+from adbench.judging.trees import compare_tree
 from adbench.outcome import Finding, Outcome
 from adbench.process import machine
 from adbench.process.observation import STOPPED_LINE, Event, Observation, signal_name
 from adbench.process.supervisor import Bounds
-from adbench.reference.comparison import compare
 
 SKIP_STATUS = 77
 
@@ -45,7 +45,7 @@ def examine(
         if once:
             finding, extra = once.value(value)
         else:
-            finding = compare(value, settings.expected, settings.tolerance)
+            finding = compare_tree(value, settings.expected, settings.tolerance)
         if finding.outcome != Outcome.PASS:
             # The row keeps the last value, which must be the one that was judged.
             seen.values = [value]

@@ -17,9 +17,29 @@ from adbench.errors import UsageError
 
 def cases_and_tests(config: pytest.Config) -> tuple[list[str], list[str]]:
     """The arguments that name cases, and the absolute paths or ids of ordinary tests."""
+    configured: list[Path] = config.getini("adbench_cases")
+    if missing := [path for path in configured if not path.exists()]:
+        raise UsageError(f"adbench_cases: {missing[0]} does not exist; name a folder of cases")
+    if config.option.adbench:
+        if config.option.file_or_dir:
+            return _sorted(config.option.file_or_dir, config)
+        return _sorted([*map(str, configured)], config)[0], []
+    # Plain pytest: its arguments mean what they always do, and choose among the project's cases.
+    chosen = [Path(word.partition("::")[0]).resolve() for word in config.option.file_or_dir]
+    found, _ = _sorted([*map(str, configured)], config)
+    cases = [str(case.path) for case in find_cases(found)] if found else []
+    if chosen:
+        cases = [case for case in cases if any(map(Path(case).resolve().is_relative_to, chosen))]
+    files = {Path(case).resolve() for case in cases}
+    here = config.invocation_params.dir
+    tests = [word for word in config.args if (here / word).resolve() not in files]
+    return cases, [word if config.option.pyargs else str(here / word) for word in tests]
+
+
+def _sorted(arguments: Sequence[str], config: pytest.Config) -> tuple[list[str], list[str]]:
     cases: list[str] = []
     tests: list[str] = []
-    for argument in config.option.file_or_dir:
+    for argument in arguments:
         name, separator, rest = argument.partition("::")
         path = Path(name).absolute()
         if path.is_file() and _is_test_module(path, config):

@@ -39,7 +39,9 @@ class Collection:
         self._config, self.orders = config, orders
         self.options = Options(opt_in=config.option.adbench_opt_in)
         self.runner = Runner(orders.run_id, dict(orders.done), fresh=config.option.adbench_fresh)
-        self.preparation = Preparation(print, config.option.adbench_julia_bridge)
+        self.preparation = Preparation(
+            print, config.option.adbench_julia_bridge, config.option.adbench_with
+        )
         config.add_cleanup(self.runner.close)
 
     @pytest.hookimpl(wrapper=True, trylast=True)

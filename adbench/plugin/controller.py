@@ -10,6 +10,7 @@ import pytest
 from adbench.cases.case import Case
 from adbench.engine import planning, resuming
 from adbench.engine.runner import new_run_id, open_folder
+from adbench.environments.additions import read_additions
 from adbench.errors import HarnessError
 from adbench.frameworks.targets import Target
 from adbench.plugin.arguments import cases_and_tests
@@ -26,9 +27,10 @@ class Controller:
         self._reported: set[str] = set()
         self._flaky: list[str] = []
         self._written: set[str] = set()
+        read_additions(option.adbench_with)
         named, tests = cases_and_tests(config)
         self._cases, targets = list[Case](), list[Target]()
-        if named or not tests:
+        if named or (option.adbench and not tests):
             self._cases, targets = planning.select(
                 named, option.adbench_env, self._notes.append, shard=option.adbench_shard
             )
@@ -90,7 +92,7 @@ class Controller:
         return [f"adbench: {note}" for note in self._notes]
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._config.option.collectonly:
+        if self._config.option.collectonly or not (self._config.option.adbench or self._cases):
             return
         terminalreporter.section("adbench")
         terminalreporter.line(

@@ -33,6 +33,7 @@ def bisect(
     folder: Path,
     options: Options,
     julia_bridge: str = "juliacall",
+    additions: Sequence[str] = (),
 ) -> None:
     require_unix()
     out, package = terminal.console(), package and canonicalize_name(package.strip())
@@ -53,7 +54,9 @@ def bisect(
         try:
             if (target := searched.targets[name]) is None:
                 raise HarnessError("it was yanked")
-            environment = target.framework.prepare(target.spec, Preparation(say, julia_bridge))
+            environment = target.framework.prepare(
+                target.spec, Preparation(say, julia_bridge, additions)
+            )
             row = execute(Job(case, variant, environment, options), run_id)
         except HarnessError as error:
             say(f"{shown}: stepped over: {terminal.one_line(str(error), 300)}")

@@ -28,7 +28,12 @@ from adbench.triage.lookalikes import lookalikes
 
 
 def new(
-    script: Path, output: Path, specs: Sequence[str], limits: Mapping[str, Any], julia_bridge: str
+    script: Path,
+    output: Path,
+    specs: Sequence[str],
+    limits: Mapping[str, Any],
+    julia_bridge: str,
+    additions: Sequence[str] = (),
 ) -> None:
     say = terminal.narrator()
     if not (language_of(script) or script.suffix.lower() == NOTEBOOK_SUFFIX):
@@ -55,7 +60,7 @@ def new(
         (draft / main).write_text(code.text, encoding="utf-8")
         (draft / CASE_FILE).write_text(case_text(table), encoding="utf-8")
         variant = load_case_file(draft / CASE_FILE).variants[DEFAULT_VARIANT]
-        rows = _run(draft, specs, Preparation(say, julia_bridge))
+        rows = _run(draft, specs, Preparation(say, julia_bridge, additions))
         if failures := [row for row in rows if row["outcome"] in FAILURES]:
             cause = terminal.one_line(failures[0]["signature"].partition(" @ ")[0], 80)
             table["title"] += f": {cause}"

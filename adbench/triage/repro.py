@@ -41,6 +41,7 @@ def repro(
     folder: Path | None,
     options: Options,
     julia_bridge: str,
+    additions: Sequence[str] = (),
     force: bool = False,
     newest_failing: bool = False,
 ) -> None:
@@ -55,7 +56,9 @@ def repro(
     seen: list[tuple[Environment, Row]] = []
     is_set_up = any(frameworks()[name].default_spec() for name in variant.frameworks)
     if specs or (is_set_up and not newest_failing):
-        environments = planning.prepare_every([case], specs, Preparation(say, julia_bridge))
+        environments = planning.prepare_every(
+            [case], specs, Preparation(say, julia_bridge, additions)
+        )
         jobs = planning.plan([case], environments, options)
         seen = [(job.environment, execute_aloud(job, say)) for job in jobs]
     rows = [*stored, *(row for _, row in seen)]

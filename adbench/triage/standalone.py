@@ -7,11 +7,12 @@ from typing import Any
 
 import jinja2
 
+from adbench.cases.expected import arrays, flatten, is_tree
 from adbench.cases.writing import dependencies
 from adbench.engine.job import Job
 from adbench.errors import HarnessError, UsageError
 from adbench.frameworks.language import Language
-from adbench.language.literals import flatten, shape_of
+from adbench.language.literals import shape_of
 from adbench.outcome import Outcome
 from adbench.reference.comparison import allowance
 from adbench.results.row import Row
@@ -87,6 +88,9 @@ def _right_answer(job: Job) -> Mapping[str, Any]:
         return {"right": None}
     right = flatten(settings.expected)
     slack = [allowance(x, settings.tolerance) for x in right]
+    if is_tree(settings.expected):
+        paths = [list(path) for path, _ in arrays(settings.expected)]
+        return {"right": right, "slack": slack, "shape": (len(right),), "paths": paths}
     return {"right": right, "slack": slack, "shape": shape_of(settings.expected)}
 
 

@@ -8,7 +8,7 @@ import types
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-_NOT_DATA = (str, bytes, int, type(None), type, types.ModuleType, types.FunctionType)
+NOT_DATA = (str, bytes, int, type(None), type, types.ModuleType, types.FunctionType)
 
 
 def first_nonfinite(result: object) -> dict[str, str] | None:
@@ -18,7 +18,7 @@ def first_nonfinite(result: object) -> dict[str, str] | None:
     stack = [("", result)]
     while stack:
         place, item = stack.pop()
-        if isinstance(item, _NOT_DATA) or id(item) in seen:
+        if isinstance(item, NOT_DATA) or id(item) in seen:
             continue
         seen[id(item)] = item
         if isinstance(item, (float, complex)):
@@ -67,14 +67,17 @@ def _parts(item: Any) -> Iterable[tuple[str, object]]:
         return ((f"[{key!r}]", value) for key, value in item.items())
     if isinstance(item, (list, tuple, set, frozenset)):
         return ((f"[{n}]", value) for n, value in enumerate(item))
+    return ((f".{name}", getattr(item, name, None)) for name in fields_of(item))
+
+
+def fields_of(item: Any) -> list[str]:
+    """The names of an object's public parts."""
     if fields := getattr(type(item), "__dataclass_fields__", None):
         # A static field is a setting, such as a bound of infinity, and no part of the result.
-        names = [
+        return [
             name
             for name, field in fields.items()
             if not field.metadata.get("static") and field.metadata.get("pytree_node", True)
         ]
-    else:
-        names = [*getattr(item, "__dict__", ()), *getattr(type(item), "__slots__", ())]
-        names = [name for name in names if not name.startswith("_")]
-    return ((f".{name}", getattr(item, name, None)) for name in names)
+    names = [*getattr(item, "__dict__", ()), *getattr(type(item), "__slots__", ())]
+    return [name for name in names if not name.startswith("_")]

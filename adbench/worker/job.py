@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import gauges
+from . import gauges, values
 from .channel import Channel
 from .exceptions import Unfit, check_exit, describe
 from .finite import first_nonfinite
@@ -53,11 +53,11 @@ def _run(request: dict[str, Any], channel: Channel, hooks: Hooks) -> None:
         from .check.job import check_module
 
         channel.send("phase", name="run")
-        check_module(case, request["check"], channel, hooks)
+        check_module(case, request["check"], channel, hooks.subject)
         return
     if request["wants_plain"]:
         channel.send("phase", name="plain")
-        channel.send("plain", **_numbers(_finish(case.plain(), hooks)))
+        channel.send("plain", **values.numbers(_finish(case.plain(), hooks)))
     channel.send("phase", name="run")
     last = None
     for step in request["steps"]:
@@ -67,7 +67,7 @@ def _run(request: dict[str, Any], channel: Channel, hooks: Hooks) -> None:
         for _ in range(step["times"]):
             result = _finish(case.run(**step["params"]), hooks)
             if request["wants_value"]:
-                value = _numbers(result)
+                value = (values.tree if request["wants_tree"] else values.numbers)(result)
                 if (text := json.dumps(value)) != last:
                     channel.send("value", **value)
                     last = text
@@ -134,19 +134,3 @@ def _finish(result: Any, hooks: Hooks) -> Any:
         raise Unfit("`run` is async, so its body never ran; call asyncio.run in a plain `run`")
     hooks.wait(result)
     return result
-
-
-def _numbers(result: Any) -> dict[str, Any]:
-    """Parts of one shape are stacked, and others are flattened and joined."""
-    import numpy as np
-
-    if isinstance(result, (list, tuple)):
-        parts = [_numbers(part) for part in result]
-        data = [number for part in parts for number in part["data"]]
-        shapes = {tuple(part["shape"]) for part in parts}
-        shape = [len(parts), *shapes.pop()] if len(shapes) == 1 else [len(data)]
-        return {"shape": shape, "data": data}
-    array = np.asarray(result)
-    if not isinstance(result, int) and not np.can_cast(array.dtype, np.longdouble, "same_kind"):
-        raise Unfit(f"`run` returned {result!r:.60}; `expected` needs real numbers")
-    return {"shape": list(array.shape), "data": array.astype(np.float64).ravel().tolist()}

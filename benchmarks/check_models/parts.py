@@ -119,7 +119,9 @@ def ode(activation: Function, *, is_adaptive: bool = True) -> Model:
 
     def loss(params: Any, start: jax.Array) -> jax.Array:
         term = diffrax.ODETerm(lambda t, y, params: forward(params, y, activation) - 0.5 * y)
-        controller = diffrax.PIDController(1e-3, 1e-6) if is_adaptive else diffrax.ConstantStepSize()
+        controller = (
+            diffrax.PIDController(1e-3, 1e-6) if is_adaptive else diffrax.ConstantStepSize()
+        )
         solution = diffrax.diffeqsolve(
             term, diffrax.Tsit5(), 0, 2, 0.2, start, params, stepsize_controller=controller
         )
@@ -136,6 +138,8 @@ def root(activation: Function) -> Model:
             return z - activation(params["w"] @ z + params["u"] @ x)
 
         solver = optimistix.Newton(rtol=1e-5, atol=1e-5)
-        return jnp.sum((optimistix.root_find(residual, solver, jnp.zeros(5), params).value - 1) ** 2)
+        return jnp.sum(
+            (optimistix.root_find(residual, solver, jnp.zeros(5), params).value - 1) ** 2
+        )
 
     return loss, {"w": normal(1, 5, 5, scale=0.2), "u": normal(2, 5, 3, scale=0.5)}, normal(3, 3)

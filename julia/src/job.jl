@@ -7,7 +7,7 @@ function run_job(request::Dict{String,Any})::Int
     try
         send(channel, "phase"; name = "load")
         request["is_generated"] || watch_tests()
-        run = load_case(request["kind"], request["path"], request["code"])
+        run = load_case(request)
         if request["wants_plain"]
             send(channel, "phase"; name = "plain")
             value = Core.eval(parentmodule(run), :(plain()))
@@ -31,7 +31,8 @@ function run_job(request::Dict{String,Any})::Int
     return 0
 end
 
-function load_case(kind::String, path::String, code::String)::Function
+function load_case(request::Dict{String,Any})::Function
+    kind, path, code = request["kind"]::String, request["path"]::String, request["code"]::String
     parsed = Meta.parseall(code; filename = path)
     for statement in parsed.args
         if Meta.isexpr(statement, (:error, :incomplete))
@@ -46,6 +47,11 @@ function load_case(kind::String, path::String, code::String)::Function
     end
     case = Core.eval(Main, :(module Case end))
     include_string(case, code, path)
+    if haskey(request, "check")
+        preload(request["module"])
+        found() = check_case(case, request["check"], Val(Symbol(request["module"])), code)
+        return (; _...) -> send(request["channel"], "check"; found()...)
+    end
     run = Core.eval(case, :run)
     run === Base.run && throw(Unfit("the case defines no function `run`"))
     return run
@@ -75,7 +81,7 @@ function run_steps(@nospecialize(run::Function), request::Dict{String,Any}, chan
         for _ = 1:step["times"]
             result = call(run, params)
             if request["wants_value"]
-                value = numbers(result)
+                value = request["wants_tree"] ? tree(result) : numbers(result)
                 isequal(value, last) || send(channel, "value"; value...)
                 last = value
             elseif result !== nothing && last === nothing

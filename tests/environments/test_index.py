@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from adbench.environments import index, venv
+from adbench.environments.additions import read_additions
 from adbench.environments.spec import parse_pins
 from adbench.errors import HarnessError
 
@@ -26,7 +27,9 @@ FILES = {
         ("2", "2020-01-01T10:00:00Z", ">= 2.7 !=3.11.*, ~=3, any", False),
     ],
     "other": [("1", "2018-01-01T10:00:00Z", "", False)],
+    "helper": [(str(n), f"{2018 + n}-01-01T10:00:00Z", "", False) for n in (1, 2, 3)],
 }
+NIGHTLIES = {"old": [("3.dev1", None, "", False)]}
 
 
 def wheel(name, version):
@@ -40,7 +43,7 @@ def wheel(name, version):
     return content.getvalue()
 
 
-def page(name):
+def page(name, listing=FILES):
     files = [
         {
             "filename": f"{name}-{version}-py3-none-any.whl",
@@ -50,7 +53,7 @@ def page(name):
             "requires-python": python,
             "yanked": yanked,
         }
-        for version, time, python, yanked in FILES[name]
+        for version, time, python, yanked in listing[name]
     ]
     return json.dumps({"meta": {"api-version": "1.1"}, "name": name, "files": files}).encode()
 
@@ -67,6 +70,8 @@ class Handler(BaseHTTPRequestHandler):
             status, body = 200, wheel(*name.split("-")[:2])
         elif folder == "simple" and name in FILES:
             status, body = 200, page(name)
+        elif folder == "nightly" and name in NIGHTLIES:
+            status, body = 200, page(name, NIGHTLIES)
         self.send_response(status)
         self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
         self.send_header("Content-Length", str(len(body)))
@@ -95,8 +100,14 @@ def server(monkeypatch, tmp_path):
     index._releases.cache_clear()
 
 
-def build(text, also=()):
-    return venv.build_venv(parse_pins(f"{text},{PYTHON}").pins, also, print)
+def build(text, also=(), additions=()):
+    pins = parse_pins(f"{text},{PYTHON}").pins
+    return venv.build_venv(pins, also, print, additions=read_additions(additions))
+
+
+def installed(python):
+    folders = python.parents[1].glob("lib/*/site-packages/*.dist-info")
+    return {folder.name.removesuffix(".dist-info") for folder in folders}
 
 
 def test_dates_yanks_and_pythons_come_from_the_configured_index(server):
@@ -168,3 +179,22 @@ def test_a_build_that_uv_was_told_to_change_is_refused(server, monkeypatch, tmp_
 def test_a_cached_build_is_made_again_only_if_it_lacks_a_package(server):
     without, whole = build("old==1"), build("old==1", ["other"])
     assert without != whole == build("old==1", ["other"]) == build("old==1")
+
+
+def test_an_addition_is_of_the_earliest_day_that_fits_and_never_moves_a_pin(server):
+    assert installed(build("old==1", additions=["Helper"])) == {"old-1", "helper-1"}
+    assert installed(build("old==1", additions=["helper>=2"])) == {"old-1", "helper-2"}
+    assert installed(build("old==1")) == {"old-1"}
+    for _ in range(2):
+        with pytest.raises(HarnessError, match="could not add the packages of --with"):
+            build("old==1", additions=["old>=2"])
+
+
+def test_the_config_file_adds_packages_and_an_index_of_nightlies(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "adbench.toml").write_text(
+        f'with = ["other"]\nextra-index = "{server.url}/nightly"'
+    )
+    assert [str(release.version) for release in index.releases("old")] == ["1", "2", "3.dev1"]
+    assert installed(build("old==3.dev1")) == {"old-3.dev1", "other-1"}
+    assert installed(build("old==1")) == {"old-1", "other-1"}

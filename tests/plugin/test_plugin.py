@@ -160,3 +160,24 @@ def test_test_modules_are_ordinary_tests_and_never_cases(project, workers):
 def test_a_named_test_runs_without_the_corpus(project):
     project.write("test_a.py", "def test_one(): assert False\ndef test_two(): pass")
     assert "1 failed in" in run_pytest(project, "--adbench", "test_a.py::test_one", status=1)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_plain_pytest_runs_the_configured_cases_beside_its_own_tests(project, workers):
+    project.write("pytest.ini", "[pytest]\ntestpaths = tests\nadbench_cases = gradients")
+    project.case("def run(): 1 / 0", name="gradients/faulty")
+    project.write("tests/test_ordinary.py", "def test_other(): pass")
+    assert "1 failed, 1 passed in" in run_pytest(project, "-n", workers, status=1)
+    assert [row["case_id"] for row in project.rows()] == ["faulty"]
+
+
+def test_plain_pytests_arguments_choose_among_the_configured_cases(project):
+    project.write("pytest.ini", "[pytest]\nadbench_cases = tests/cases")
+    for name in "one", "two":
+        project.case("def run(): pass", name=f"tests/cases/{name}")
+    project.write("tests/test_ordinary.py", "def test_other(): pass")
+    counts = {"tests": 3, "tests/test_ordinary.py::test_other": 1, "tests/cases/one/case.toml": 1}
+    for argument, count in counts.items():
+        assert f"\n{count} test" in run_pytest(project, "--collect-only", "-q", argument, status=0)
+    project.write("pytest.ini", "[pytest]\nadbench_cases = tests/casse")
+    assert "casse does not exist" in run_pytest(project, status=4)

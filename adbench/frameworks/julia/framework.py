@@ -90,6 +90,7 @@ class JuliaFramework(Framework):
         from adbench.frameworks.julia.project import Builder, Recipe
 
         say, module = preparation.say, self.modules[0]
+        preparation.pass_over_additions(spec)
         bridged = preparation.julia_bridge == "juliacall"
         recipe = Recipe(module, self.uuids, self.julia_version, self.dated, self.measured_with)
         project = spec.path or Builder(recipe, spec, say).build(bridged=bridged)
@@ -149,7 +150,7 @@ class JuliaFramework(Framework):
         import tomli_w
 
         preload = self.preload(request["code"], Path(request["path"]).parent)
-        return tomli_w.dumps({**request, "preload": preload})
+        return tomli_w.dumps({**request, "preload": preload, "module": self.modules[0]})
 
     def checks(self) -> Iterator[Check]:
         if julia := _julia():

@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any
 from packaging.utils import canonicalize_name
 
 from adbench import locations
+from adbench.environments.additions import Addition, read_additions
 from adbench.environments.environment import Environment
-from adbench.environments.spec import Spec
+from adbench.environments.spec import Pin, Spec
 from adbench.frameworks.interface import Check, Framework, Preparation
 from adbench.frameworks.python.language import PYTHON
 from adbench.syntax import parse_python
@@ -55,6 +56,9 @@ class PythonFramework(Framework):
     def default_spec(self) -> Spec | None:
         return Spec("installed", path=Path(sys.executable)) if find_spec(self.modules[0]) else None
 
+    def how_to_install(self, package: str) -> str:
+        return f"add it with --with {package} (or --with PATH, for a checkout)"
+
     def can_use(self, path: Path) -> bool:
         return _python_at(path) is not None
 
@@ -64,9 +68,18 @@ class PythonFramework(Framework):
         return index.releases(package)
 
     def prepare(self, spec: Spec, preparation: Preparation) -> Environment:
+        from importlib import metadata
+
         from adbench.environments.probe import ProbeFailed, inherited_variables, probe
 
-        python = _python_at(spec.path) if spec.path else self._build(spec, preparation)
+        additions = read_additions(preparation.additions)
+        if additions and self.is_default and spec == self.default_spec():
+            # adbench never changes its own installation, so builds another of the same release.
+            spec = Spec.of([Pin(self.package, metadata.version(self.package))])
+        elif spec.path:
+            additions = []
+            preparation.pass_over_additions(spec)
+        python = _python_at(spec.path) if spec.path else self._build(spec, preparation, additions)
 
         def command(program: str) -> tuple[str, ...]:
             return str(python), "-u", str(locations.WORKER / "launch.py"), program, self.modules[0]
@@ -83,7 +96,7 @@ class PythonFramework(Framework):
         def probed(device: Mapping[str, str]) -> Environment:
             failure = f"{self.name} does not start in this Python:"
             found = probe([*command("probe"), self.package], {**variables, **device}, failure)
-            return replace(unprobed, **vars(found))
+            return _with_digests(replace(unprobed, **vars(found)), additions)
 
         try:
             return probed({})
@@ -98,7 +111,7 @@ class PythonFramework(Framework):
         )
         return environment
 
-    def _build(self, spec: Spec, preparation: Preparation) -> Path:
+    def _build(self, spec: Spec, preparation: Preparation, additions: Sequence[Addition]) -> Path:
         from adbench.environments.venv import build_venv
 
         return build_venv(
@@ -107,6 +120,7 @@ class PythonFramework(Framework):
             preparation.say,
             self.package_days,
             partial(self.installer_options, spec, preparation),
+            additions,
         )
 
     def installer_options(self, spec: Spec, preparation: Preparation) -> Sequence[str]:
@@ -151,6 +165,18 @@ class PythonFramework(Framework):
 
     def export_facts(self, code: str) -> Mapping[str, Any]:
         return {"waiting": self.waiting if self.waiting and self.waiting.module in code else None}
+
+
+def _with_digests(environment: Environment, additions: Sequence[Addition]) -> Environment:
+    """An edit to a project of `--with` makes it another environment, in git or not."""
+    local = dict(environment.local_builds)
+    for addition in additions:
+        if addition.path:
+            label = environment.roots.get(str(addition.path), addition.label.partition("-")[0])
+            name = canonicalize_name(label.removeprefix("<src>/"))
+            commit = local.get(name, "").partition("+")[0]
+            local[name] = f"{commit}+{addition.source_digest()}"
+    return replace(environment, local_builds=local)
 
 
 def _leading_imports(code: str, safe: frozenset[str]) -> set[str]:

@@ -34,6 +34,7 @@ def reduce(
     workers: int,
     budget_s: float | None,
     julia_bridge: str,
+    additions: Sequence[str] = (),
     force: bool = False,
 ) -> None:
     say, began = terminal.narrator(), time.monotonic()
@@ -48,7 +49,7 @@ def reduce(
     if variant.settings.ladder or variant.settings.repetition:
         raise UsageError("reduce takes no case with a `ladder` or a `repetition`")
     case, variant = narrow_to_output(case, variant, output)
-    environments = planning.prepare_every([case], specs, Preparation(say, julia_bridge))
+    environments = planning.prepare_every([case], specs, Preparation(say, julia_bridge, additions))
     jobs = [reducible(Job(case, variant, environment, options)) for environment in environments]
 
     with ForkServers() as servers:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
-_RATIO = 4
+_RATIO = 4.0
 _STEPS = [0.4 / _RATIO**rung for rung in range(20)]
 # The rungs, near 1e-7, that settle most questions.
 _USUAL = range(9, 14)
@@ -49,10 +49,13 @@ class Estimate:
 
 
 class Ladder:
-    """`change` is how much the function changes over a step. `unit` is a typical slope."""
+    """`change` is how far the function moves from `value` in a step. `unit` is a typical slope."""
 
-    def __init__(self, change: Callable[[float], float], unit: float, *, is_rough: bool) -> None:
-        self._change, self._unit, self._is_rough = cache(change), unit, is_rough
+    def __init__(
+        self, change: Callable[[float], float], value: float, unit: float, *, is_rough: bool
+    ) -> None:
+        self._change: Callable[[float], float] = cache(change)
+        self._value, self._unit, self._is_rough = value, unit, is_rough
 
     def fingerprint(self) -> float:
         return self._change(_STEPS[_USUAL[0]])
@@ -66,10 +69,12 @@ class Ladder:
             estimates = [self._estimate(rung) for rung in rungs]
             best = min(estimates, key=lambda estimate: estimate.error)
             distance = abs(best.slope - claim)
-            if any(abs(e.slope - claim) + e.error <= allowed for e in estimates):
-                is_near = 4 * best.error + exact < distance <= allowed
-                return Agreement.NEAR if is_near else Agreement.FULL, best
-            if best.error < allowed and best.has_kink(claim) and not self._is_rough:
+            if confirming := [e for e in estimates if abs(e.slope - claim) + e.error <= allowed]:
+                if 4 * best.error + exact < distance <= allowed:
+                    return Agreement.NEAR, best
+                return Agreement.FULL, min(confirming, key=lambda estimate: estimate.error)
+            is_sharp = best.error < min(allowed, 0.01 * abs(best.gap)) and not self._is_rough
+            if is_sharp and best.has_kink(claim):
                 return Agreement.KINK, best
         return self._disagreement(estimates, claim, allowed)
 
@@ -77,6 +82,9 @@ class Ladder:
         self, estimates: Sequence[Estimate], claim: float, allowed: float
     ) -> tuple[Agreement, Estimate]:
         trusted = [e for e in estimates if e.step >= _LEAST_ROUGH_STEP or not self._is_rough]
+        if not (trusted := [estimate for estimate in trusted if self._has_settled(estimate)]):
+            best = min(estimates, key=lambda estimate: estimate.error)
+            return Agreement.KINK if math.isfinite(best.error) else Agreement.BLUNT, best
         best = min(trusted, key=lambda estimate: estimate.error)
         distance = abs(best.slope - claim)
         if distance <= 4 * best.error + allowed:
@@ -84,14 +92,24 @@ class Ladder:
             return Agreement.FULL if is_sharp else Agreement.BLUNT, best
         if best.slope == 0 and abs(claim) < _NOTHING:
             return Agreement.FULL, best
-        if not math.isfinite(distance):
-            return Agreement.BLUNT, best
         if best.has_kink(claim):
             return Agreement.KINK, best
-        for other in estimates if self._is_rough else ():
+        # On a staircase, it is the longer steps that see the true slope.
+        for other in (e for e in estimates if self._is_rough and e.step > best.step):
             if other.error < distance and abs(other.slope - claim) < abs(other.slope - best.slope):
                 return Agreement.BLUNT, Estimate(best.slope, distance, best.step)
         return Agreement.NONE, best
+
+    def _has_settled(self, estimate: Estimate) -> bool:
+        """Whether it has converged, and the shortest steps bear it out.
+
+        In chaos, long steps miss the slope entirely, and yet agree that it is far below the claim.
+        """
+        rounding = max(abs(self._value), 100) * (1e-6 if self._is_rough else 1e-11)
+        if estimate.error > max(0.05 * abs(estimate.slope), rounding / estimate.step):
+            return False
+        shortest = range(len(_STEPS) - 3, len(_STEPS))
+        return all(abs(self._slope(n) - estimate.slope) * _STEPS[n] <= rounding for n in shortest)
 
     def _slope(self, rung: int) -> float:
         step = _STEPS[rung]
@@ -106,6 +124,7 @@ class Ladder:
         spread = [abs(slope - self._slope(other)) for other in (rung - 1, rung + 1)]
         if not math.isfinite(sum(spread)):
             return Estimate(math.nan, math.inf, step)
-        # Curvature adds a gap in proportion to the step, which this cancels.
-        gap = (_RATIO * self._gap(rung + 1) - self._gap(rung)) / (_RATIO - 1)
+        # Curvature adds a gap in proportion to the step, which this cancels. A kink shows at both.
+        gaps = ((_RATIO * self._gap(n + 1) - self._gap(n)) / (_RATIO - 1) for n in (rung - 1, rung))
+        gap = min(gaps, key=abs)
         return Estimate(slope, max(spread) + 1e-15 * self._unit / step, step, gap)

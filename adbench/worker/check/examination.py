@@ -14,7 +14,7 @@ from .estimate import Agreement
 from .findings import Findings, listed
 from .places import Place, word_for
 from .rounding import Rounding
-from .scales import Scales, joined, reach, slope_along
+from .scales import Scales, cancellation, joined, reach, slope_along
 from .subject import COMPILED, FORWARD, REVERSE, VALUE, Subject, Vector
 from .survey import MOST_FAULTS, Probe, Survey
 
@@ -27,12 +27,12 @@ _NUDGE = 0.01
 def examine(subject: Subject, order: int) -> dict[str, Any]:
     """The facts of `Findings`. An exception is the function's or the framework's, never ours."""
     with np.errstate(all="ignore"):
-        found = _Examination(subject, "gradient").run()
+        found = _Examination(subject, "gradient", "the value").run()
         if order == 2 and found.outcome == "pass":
             random = np.random.default_rng(2)
             along = [reach(x) * random.standard_normal(x.shape) for x in subject.point]
             slope = subject.second_order(dict(enumerate(along)))
-            second = _Examination(slope, "Hessian-vector product").run()
+            second = _Examination(slope, "Hessian-vector product", "the gradient").run()
             is_sound = second.outcome == "pass"
             found = replace(found, details=[*found.details, second.summary]) if is_sound else second
     operations = {*(_if_possible(subject.operations) or ()), *["hessian"] * (order == 2)}
@@ -40,8 +40,10 @@ def examine(subject: Subject, order: int) -> dict[str, Any]:
 
 
 class _Examination:
-    def __init__(self, subject: Subject, noun: str) -> None:
-        self._subject, self._noun = subject, noun
+    """Of one derivative: messages call it `noun`, and call what it is the derivative `of`."""
+
+    def __init__(self, subject: Subject, noun: str, of: str) -> None:
+        self._subject, self._noun, self._of = subject, noun, of
         self._modes: dict[str, Vector] = {}
         self._notes: list[str] = []
 
@@ -50,7 +52,9 @@ class _Examination:
         self._value = subject.value()
         if word := word_for([self._value]):
             summary = f"the value itself is {word}, before any derivative is taken"
-            return Findings("nonfinite", summary, "nonfinite value", VALUE, (), (), self._nan(VALUE))
+            return Findings(
+                "nonfinite", summary, "nonfinite value", VALUE, (), (), self._nan(VALUE)
+            )
         for mode in REVERSE, COMPILED:
             is_plain = mode == REVERSE
             gradient = subject.gradient(subject.point) if is_plain else subject.compiled_gradient()
@@ -58,7 +62,7 @@ class _Examination:
                 self._modes[mode] = gradient
                 if word := word_for(gradient):
                     lost = [n for n, part in enumerate(gradient) if word_for([part])]
-                    note = f"the value, {self._value:.6g}, is finite"
+                    note = f"{self._of} is finite"
                     return self._failure("nonfinite", word, mode, lost, [note], self._nan(mode))
         if not math.isclose(subject.value(), self._value, rel_tol=10 * subject.epsilon):
             return _undecided(
@@ -76,7 +80,9 @@ class _Examination:
         subject = self._subject
         wide = subject.wide_gradient(subject.point)
         if word_for(wide):
-            return _undecided(f"the {self._noun} is finite only through rounding: in float64 it is not")
+            return _undecided(
+                f"the {self._noun} is finite only through rounding: in float64 it is not"
+            )
         rounding = Rounding(subject, wide, self._modes[REVERSE], self._modes.get(COMPILED))
         self._tolerance = max(_TOLERANCE, 4 * subject.epsilon)
         self._noise = [3 * noise / self._tolerance for noise in rounding.noise()]
@@ -135,17 +141,18 @@ class _Examination:
     def _wrong(self, faults: dict[int, Probe]) -> Findings:
         subject = self._subject
         leaf, probe = next(iter(faults.items()))
+        modes, distance = list(self._modes), probe.miss * probe.unit
+        lost = cancellation(probe.direction)
+        if probe.point is subject.point:
+            slopes = {mode: slope_along(g, probe.direction) for mode, g in self._modes.items()}
+            # The wide gradient has been compiled too, so the plain one may be innocent.
+            modes = [m for m in modes if abs(slopes[m] - probe.estimate.slope) > distance / 2]
+            lost += min(abs(slope - probe.claim) for slope in slopes.values())
+        detail = _side_by_side(subject.names[leaf], probe)
+        if not modes or distance < lost:
+            return _undecided(f"{detail}, but rounding alone could move it as far")
         step = {leaf: probe.estimate.step * probe.direction[leaf]}
         place = _if_possible(lambda: subject.wrong_place(probe.point, step, probe.released))
-        modes = list(self._modes)
-        if probe.point is subject.point:
-            # The wide gradient has been compiled too, so the plain one may be innocent.
-            slopes = {mode: slope_along(g, probe.direction) for mode, g in self._modes.items()}
-            least = probe.miss * probe.unit / 2
-            modes = [mode for mode in modes if abs(slopes[mode] - probe.estimate.slope) > least]
-        detail = _side_by_side(subject.names[leaf], probe)
-        if not modes:
-            return _undecided(f"only in float64 does the {self._noun} differ: {detail}")
         if place and place.excuse:
             summary = f"{detail}, but {place.excuse}"
             return replace(_undecided(summary), places=[replace(place, complaint="it is {}")])
@@ -166,7 +173,8 @@ class _Examination:
                     return None
                 if word := not is_wide and word_for([slope]):
                     return word
-                if not abs(slope - slope_along(wide, direction)) > 2 * self._tolerance * unit:
+                allowed = 2 * self._tolerance * unit + cancellation(direction)
+                if not abs(slope - slope_along(wide, direction)) > allowed:
                     return ""
             return "wrong"
 
@@ -187,7 +195,7 @@ class _Examination:
     def _unclear(self, unclear: dict[int, Probe]) -> Findings:
         probe = next(iter(unclear.values()))
         if probe.agreement is Agreement.KINK:
-            why = "the function has a kink or a jump there, and at the points nearby"
+            why = "the function has a kink, a jump or chaos there, and at the points nearby"
         elif math.isfinite(probe.estimate.error):
             why = f"the estimate is only good to {probe.estimate.error / probe.unit:.1%}"
             why += "; tighten any solver's tolerance" if self._subject.is_rough else ""

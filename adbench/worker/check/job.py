@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 from ..channel import Channel
 from ..exceptions import Unfit
-from ..hooks import Hooks
 from .examination import examine
+from .subject import Subject
 
 
-def check_module(module: Any, wanted: dict[str, Any], channel: Channel, hooks: Hooks) -> None:
+def check_module(
+    module: Any,
+    wanted: dict[str, Any],
+    channel: Channel,
+    subject_of: Callable[[Any, Any], Subject | None],
+) -> None:
     """`wanted` has the names of the `function` and its `inputs`, their `params` and the `order`."""
     function, make = (getattr(module, wanted[key], None) for key in ("function", "inputs"))
     if not callable(function):
@@ -25,7 +31,7 @@ def check_module(module: Any, wanted: dict[str, Any], channel: Channel, hooks: H
             f"{type(arguments).__name__}; for one argument, write `return (x,)`"
         )
     _check_count(function, arguments, wanted)
-    subject = hooks.subject(function, arguments)
+    subject = subject_of(function, arguments)
     if subject is None:
         channel.send("check", outcome="skipped", message="this framework has no check")
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import linecache
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -61,8 +61,16 @@ class Place:
         return {**facts, "inputs": self.inputs, "steps": [step for _, step in self.steps]}
 
 
+def disagreeing_rule(place: Place, claim: float, measured: float, inputs: Sequence[Any]) -> Place:
+    """`claim` is the change that the rule there predicts, and `measured` the one that happened."""
+    complaint = "the custom rule of {} disagrees with its function"
+    if abs(claim) < 100 * abs(measured):
+        complaint += f", by a factor of {claim / measured + 0:.4g}"
+    return replace(place, complaint=complaint, inputs=show_inputs(inputs))
+
+
 def word_for(arrays: Sequence[Any]) -> str:
-    """ "NaN", "infinite", or nothing if all is finite."""
+    """What to call the worst of these numbers, or nothing if all are finite."""
     floats = [a for a in map(as_numbers, arrays) if a.dtype.kind in "fc"]
     if any(np.isnan(a).any() for a in floats):
         return "NaN"

@@ -14,7 +14,9 @@ _FLOAT32_EPSILON = 2.0**-23
 
 
 class Rounding:
-    def __init__(self, subject: Subject, wide: Vector, plain: Vector, compiled: Vector | None):
+    def __init__(
+        self, subject: Subject, wide: Vector, plain: Vector, compiled: Vector | None
+    ) -> None:
         self._subject, self._wide, self._plain, self._compiled = subject, wide, plain, compiled
         self._notable = max(0.01, 16 * subject.epsilon)
 
@@ -22,7 +24,9 @@ class Rounding:
         """For each leaf, how far the better of the real gradients usually is from the wide one."""
         real = [self._plain, self._compiled or self._plain]
         return [
-            min(float(np.median(abs(g[leaf] - wide)[(wide != 0) | (wide == 0).all()])) for g in real)
+            min(
+                float(np.median(abs(g[leaf] - wide)[(wide != 0) | (wide == 0).all()])) for g in real
+            )
             for leaf, wide in enumerate(self._wide)
         ]
 

@@ -33,6 +33,11 @@ def slope_along(gradient: Vector, direction: Direction) -> float:
     return sum(float(np.vdot(gradient[leaf], part)) for leaf, part in direction.items())
 
 
+def cancellation(direction: Direction) -> float:
+    """What float64 itself may lose of a slope, as in the `1 - p` of a saturated softmax."""
+    return 1e-13 * sum(float(abs(part).sum()) for part in direction.values())
+
+
 @dataclass(frozen=True)
 class Move:
     """One leaf's part of a direction, and the slope that is typical of it."""
@@ -44,14 +49,20 @@ class Move:
 class Scales:
     """`noise` is how far rounding moves each leaf's gradient, in units of the tolerance."""
 
-    def __init__(self, point: Vector, gradient: Vector, noise: Sequence[float], value: float):
-        self._point, self._gradient = point, gradient
+    def __init__(
+        self, point: Vector, gradient: Vector, noise: Sequence[float], value: float
+    ) -> None:
+        self._point, self._gradient, self.value = point, gradient, value
         self._reach = [reach(leaf) for leaf in point]
         typical = [_typical(part) for part in gradient]
         largest = max(t * (magnitude(x) or 1.0) for t, x in zip(typical, point))
         # Below this, a slope is nothing beside the other leaves' or beside the value itself.
         least = max(1e-6 * largest, 1e-7 * min(abs(value), 1), 1e-10 * abs(value)) or 1e-7
-        self._typical = [max(t, n, least / r) for t, n, r in zip(typical, noise, self._reach)]
+        # A gradient that is all rounding, as in chaos, must not pass for one that is nearly zero.
+        most = max(0.1 * largest, 1e-3 * max(abs(value), 1))
+        self._typical = [
+            max(t, min(n, most / r), least / r) for t, n, r in zip(typical, noise, self._reach)
+        ]
 
     def size(self, leaf: int) -> Array:
         """What each element's error is measured against: itself, or its leaf's usual element."""

@@ -29,13 +29,24 @@ class Subject(ABC):
 
     names: list[str]
     point: Vector
-    # The spacing at 1 of the narrowest floats that it uses.
-    epsilon: float
-    # Names for the places that stop the gradient. `line` holds their values still.
-    stops: Sequence[str] = ()
-    # Whether its values may be a staircase, as after a solver's loop or an operation that could
-    # not be widened. Small steps then prove nothing.
-    is_rough: bool = False
+
+    @property
+    @abstractmethod
+    def epsilon(self) -> float:
+        """The spacing at 1 of the narrowest floats that it uses."""
+
+    @property
+    @abstractmethod
+    def stops(self) -> Sequence[str]:
+        """Names for the places that stop the gradient. `line` holds their values still."""
+
+    @property
+    @abstractmethod
+    def is_rough(self) -> bool:
+        """Whether its values may be a staircase, so that small steps prove nothing.
+
+        They may after a solver's loop, or an operation that could not be widened.
+        """
 
     @abstractmethod
     def value(self) -> float:
@@ -80,6 +91,11 @@ class Subject(ABC):
     def operations(self) -> set[str]:
         """The names of the operations that it uses."""
         return set()
+
+    def _dense(self, direction: Direction) -> Vector:
+        return [
+            direction[n] if n in direction else np.zeros(x.shape) for n, x in enumerate(self.point)
+        ]
 
 
 def first_parameter(function: Callable[..., Any]) -> str:

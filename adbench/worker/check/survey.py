@@ -104,7 +104,9 @@ class Survey:
             change = self._subject.line(self._point, first, probe.released)
             share = slope_along(self._gradient, first) - (change(step) - change(-step)) / (2 * step)
             is_first = abs(share) >= abs(whole - share)
-            start, stop, whole = (start, middle, share) if is_first else (middle, stop, whole - share)
+            start, stop, whole = (
+                (start, middle, share) if is_first else (middle, stop, whole - share)
+            )
         index = tuple(int(n) for n in np.unravel_index(start, part.shape))
         unit = float(abs(part[index]) * self._scales.size(leaf)[index]) or probe.unit
         # The worst of many elements is some way above their average, most of all after a solver.
@@ -136,7 +138,7 @@ class Survey:
         claim, probes, seen = slope_along(self._gradient, direction), [], set()
         for released in readings or self._readings:
             change = self._subject.line(self._point, direction, released)
-            ladder = Ladder(change, unit, is_rough=self._subject.is_rough)
+            ladder = Ladder(change, self._scales.value, unit, is_rough=self._subject.is_rough)
             if ladder.fingerprint() not in seen:
                 seen.add(ladder.fingerprint())
                 found = ladder.compare(claim, leeway * self._tolerance)

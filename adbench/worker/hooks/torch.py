@@ -42,6 +42,16 @@ class TorchHooks(Hooks):
                 torch.cuda.synchronize()
             _make_readable(result, torch)
 
+    def owns(self, parameters: Any) -> bool:
+        torch = sys.modules["torch"]
+        leaves = torch.utils._pytree.tree_leaves(parameters)
+        return any(isinstance(leaf, (torch.Tensor, torch.nn.Module)) for leaf in leaves)
+
+    def subject(self, function: Any, arguments: Any) -> Any:
+        from .torch_check.arguments import subject_of
+
+        return subject_of(function, arguments)
+
 
 def _forget_cache_folder() -> None:
     """The compiler has put its cache in the server's temporary folder, which jobs would share."""
@@ -54,8 +64,8 @@ def _make_readable(result: Any, torch: Any) -> None:
     It refuses one that tracks gradients, is on a GPU, is of bfloat16, or stands for zeros
     without storage, and that refusal would be taken for the framework's failure.
     """
-    if isinstance(result, (list, tuple)):
-        for part in result:
+    if isinstance(result, (list, tuple, dict)):
+        for part in result.values() if isinstance(result, dict) else result:
             _make_readable(part, torch)
     elif isinstance(result, torch.Tensor):
         result.__array__ = functools.partial(_to_numpy, result.detach())

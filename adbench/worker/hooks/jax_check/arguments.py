@@ -26,7 +26,9 @@ def subject_of(function: Callable[..., Any], arguments: Sequence[Any]) -> JaxSub
     spans: dict[int, slice] = {}
     for position, (path, leaf) in enumerate(keyed):
         if jaxprs.is_inexact(leaf) and hasattr(leaf, "shape") and leaf.size:
-            parts = {".real": leaf.real, ".imag": leaf.imag} if np.iscomplexobj(leaf) else {"": leaf}
+            parts = (
+                {".real": leaf.real, ".imag": leaf.imag} if np.iscomplexobj(leaf) else {"": leaf}
+            )
             spans[position] = slice(len(leaves), len(leaves) + len(parts))
             leaves += map(jnp.asarray, parts.values())
             names += (first_parameter(function) + tree_util.keystr(path) + part for part in parts)
@@ -45,7 +47,24 @@ def subject_of(function: Callable[..., Any], arguments: Sequence[Any]) -> JaxSub
             given[position] = other
         return _scalar(function(first_tree.unflatten(own), *rest_tree.unflatten(given)))
 
-    return JaxSubject(flat_function, leaves, [rest_flat[n] for n in data], names)
+    def with_concrete_data(leaves: Sequence[Any], _: Sequence[Any]) -> Any:
+        with jax.ensure_compile_time_eval():
+            return flat_function(leaves, [])
+
+    others = [rest_flat[n] for n in data]
+    if _needs_values(flat_function, leaves, others):
+        return JaxSubject(with_concrete_data, leaves, [], names)
+    return JaxSubject(flat_function, leaves, others, names)
+
+
+def _needs_values(function: Callable[..., Any], *arguments: Any) -> bool:
+    """Whether it hands an array to NumPy, or selects by a mask, which no tracer allows."""
+    try:
+        jax.eval_shape(function, *arguments)
+    except Exception as error:
+        kinds = jax.errors.TracerArrayConversionError, jax.errors.NonConcreteBooleanIndexError
+        return isinstance(error, kinds)
+    return False
 
 
 def _with_arrays(tree: Any) -> Any:

@@ -44,4 +44,4 @@ def convolve(
         kernel.reshape(window, inputs, groups, outputs // groups),
     )
     result = jnp.moveaxis(result.reshape(*leading, outputs), -1, 1)
-    return jnp.transpose(result, np.argsort(result_axes))
+    return jnp.transpose(result, np.argsort(result_axes).tolist())

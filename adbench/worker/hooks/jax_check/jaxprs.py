@@ -11,7 +11,16 @@ import jax
 import numpy as np
 
 RULES = ("custom_jvp_call", "custom_vjp_call", "custom_vjp_call_jaxpr")
-_CALLS = ("jit", "pjit", "closed_call", "core_call", "remat2", "checkpoint", "custom_vmap_call")
+_CALLS = (
+    "jit",
+    "pjit",
+    "closed_call",
+    "core_call",
+    "remat2",
+    "checkpoint",
+    "custom_vmap_call",
+    "eval_jaxpr",
+)
 _CONVERSIONS = {"__bool__": bool, "__int__": int, "__index__": int, "__float__": float}
 _MOST_DECISIONS = 200
 
@@ -88,7 +97,7 @@ def callee(equation: Any, inputs: Sequence[Any]) -> tuple[Any, Sequence[Any]] | 
 
 
 def scan_parts(equation: Any, inputs: Sequence[Any]) -> tuple[list[Any], list[Any], list[Any]]:
-    """A scan's inputs: those that stay the same, the carry, and those with a slice for each step."""
+    """A scan's inputs: those that stay the same, the carry, and those that it slices."""
     params = equation.params
     if "ft_in" in params:
         fixed, carried, _ = map(len, params["ft_in"].unpack())

@@ -29,7 +29,7 @@ class _Run:
 
     def enter(self, step: Step) -> _Run | None:
         block = step.enter(self.given(step))
-        return block and _Run(block, block.values(self.given(step)), (self, step))
+        return _Run(block, block.values(self.given(step)), (self, step)) if block else None
 
 
 def value_origin(block: Block, inputs: Sequence[Any]) -> Place | None:
@@ -55,7 +55,8 @@ def _origin(run: _Run, slot: Slot) -> Place | None:
             positions = [position for entry, position, _ in run.block.entries if entry == slot]
             if not positions or run.outer is None:
                 return found
-            run, slot = run.outer[0], run.outer[1].inputs[positions[0]]
+            run, caller = run.outer
+            slot = caller.inputs[positions[0]]
         elif inner := run.enter(step):
             position = list(step.outputs).index(slot)
             exits = [exit for exit, n, _ in inner.block.exits if n == position]
@@ -163,7 +164,9 @@ def _spoiler(run: _Run, step: Step, flags: Sequence[bool], cotangents: Any, posi
         return replace(cause, complaint=complaint)
     spoiled = as_numbers(step.pullback(given, flags, cotangents)[position])
     ones = [None if c is None else jnp.ones_like(c) for c in cotangents]
-    word = word_for(step.pullback(given, flags, ones)[position : position + 1]) or word_for([spoiled])
+    word = word_for(step.pullback(given, flags, ones)[position : position + 1]) or word_for(
+        [spoiled]
+    )
     subject = "the custom rule of {} gives a derivative that" if step.name in jaxprs.RULES else ""
     complaint = f"{subject or 'the derivative of {}'} is {word}"
     is_elementwise = [run.values[out].shape for out in step.outputs] == [spoiled.shape]

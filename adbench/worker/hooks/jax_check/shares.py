@@ -8,14 +8,14 @@ error, and the shares add up to exactly the whole.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
-from ...check.places import Place, is_users, show_inputs
+from ...check.places import Place, disagreeing_rule, is_users, show_inputs
 from . import jaxprs, sources, widening
 from .steps import Block, Slot, Step, among, through
 from .twins import Twin, Twins
@@ -50,6 +50,11 @@ class Shares:
         for slot, cotangent in through(block.exits, cotangents):
             flowing[slot] = flowing.get(slot, 0) + cotangent
         shares = []
+
+        def is_hidden(slot: Slot) -> bool:
+            is_constant = slot not in varying and jaxprs.is_inexact(values[slot])
+            return is_constant and bool(_change(moved[slot]).any())
+
         for step in reversed(block.steps):
             arrived = [flowing.get(slot) for slot in step.outputs]
             if all(cotangent is None for cotangent in arrived):
@@ -71,6 +76,8 @@ class Shares:
             if share > 0 and share >= most * (0.1 if step.body is not None else 1):
                 given, chosen = [values[s] for s in step.inputs], among(step.inputs, varying)
                 twins = [moved[slot] for slot in step.inputs]
+                if stop := _stop_before(step, block, is_hidden):
+                    return stop.place("{} hides a term of the next derivative")
                 if step.name in jaxprs.RULES:
                     return self._rule(step, given, twins, claimed, measured)
                 inner = None if step.name == "custom_linear_solve" else step.enter(given)
@@ -84,13 +91,15 @@ class Shares:
             moved.update(through(block.entries, pairs))
             for step in block.steps:
                 sides = ([moved[slot][side] for slot in step.inputs] for side in (0, 1))
-                moved.update(zip(step.outputs, zip(*(step.run_twins(self._twins, s) for s in sides))))
+                moved.update(
+                    zip(step.outputs, zip(*(step.run_twins(self._twins, s) for s in sides)))
+                )
         return moved
 
     def _rule(
         self, step: Step, given: Sequence[Any], pairs: Sequence[Pair], claim: float, measured: float
     ) -> Place:
-        """A rule may be wrong only because it differentiates one of the user's that is inside it."""
+        """A rule may be wrong only through one of the user's that is inside it."""
         if found := self._audit(step, given, pairs):
             return found
         place, rule = _place(step, given, claim, measured), step.path[-1]
@@ -100,7 +109,9 @@ class Shares:
 
     def _audit(self, outer: Step, inputs: Sequence[Any], pairs: Sequence[Pair]) -> Place | None:
         """Test the user's rules inside a step, each by itself, with the values that reach them."""
-        paths = (p for program in jaxprs.inner_programs(outer.path[-1]) for p in jaxprs.walk(program))
+        paths = (
+            p for program in jaxprs.inner_programs(outer.path[-1]) for p in jaxprs.walk(program)
+        )
         rules = (path[-1] for path in paths if path[-1].primitive.name in jaxprs.RULES)
         if not any(is_users(sources.definition(rule)[1]) for rule in rules):
             return None
@@ -113,7 +124,9 @@ class Shares:
                 return found
             if step.name in jaxprs.RULES and is_users(sources.definition(step.path[-1])[1]):
                 results = [moved[slot] for slot in step.outputs]
-                uphill = [np.sign(_change(p)) if jaxprs.is_inexact(p[0].base) else None for p in results]
+                uphill = [
+                    np.sign(_change(p)) if jaxprs.is_inexact(p[0].base) else None for p in results
+                ]
                 flags = [jaxprs.is_inexact(p[0].base) and bool(_change(p).any()) for p in twins]
                 if any(flags):
                     claim = _product(step.pullback(given, flags, uphill), twins)
@@ -121,6 +134,19 @@ class Shares:
                     if abs(claim - measured) > 2e-3 * abs(measured):
                         return _place(step, given, claim, measured)
         return None
+
+
+def _stop_before(step: Step, block: Block, changing: Callable[[Slot], bool]) -> Step | None:
+    """The stop that made a changing input of a plain operation look like a constant."""
+    if not step.name or jaxprs.inner_programs(step.path[-1]):
+        return None
+    hidden = set(filter(changing, step.inputs))
+    for earlier in reversed(block.steps):
+        if hidden.intersection(earlier.outputs):
+            if earlier.name == "stop_gradient":
+                return earlier
+            hidden.update(filter(changing, earlier.inputs))
+    return None
 
 
 def _change(pair: Pair) -> Any:
@@ -141,9 +167,8 @@ def _product(cotangents: Sequence[Any], pairs: Sequence[Pair]) -> float:
 def _place(step: Step, given: Sequence[Any], claim: float, measured: float) -> Place:
     complaint = "the derivative of {} is wrong"
     if step.name in jaxprs.RULES:
-        complaint = "the custom rule of {} disagrees with its function"
-        complaint += f", by a factor of {claim / measured + 0:.4g}" if measured else ", which is flat"
-    elif step.name in ("select_n", "cond"):
+        return disagreeing_rule(step.place(""), claim, measured, given)
+    if step.name in ("select_n", "cond"):
         complaint = "{} takes a branch that has the right value here, but not the right slope"
     place = step.place(complaint, show_inputs(given))
     return replace(place, excuse=_SAMPLER) if step.name.startswith("random_") else place

@@ -5,7 +5,7 @@ A call, a loop or a branch is one step, and is laid out in turn only if a search
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,8 @@ from ...check.places import Place
 from . import jaxprs, sources
 from .twins import Twin, Twins
 
-Slot = Hashable
+# A variable of the program, or any other key.
+Slot = Any
 # A slot, the position of the input or output that it belongs to, and its index along that one's
 # first axis if it is only a slice.
 Port = tuple[Slot, int, Any]
@@ -53,7 +54,9 @@ class Step:
 
     def run_twins(self, twins: Twins, values: Sequence[Twin]) -> Sequence[Twin]:
         if self.body is not None:
-            return list(self._compiled(twins, partial(twins.run, self.body, around=self.path))(values))
+            return list(
+                self._compiled(twins, partial(twins.run, self.body, around=self.path))(values)
+            )
         if jaxprs.inner_programs(self.path[-1]):
             return list(self._compiled(twins, partial(twins.apply, self.path))(values))
         return twins.apply(self.path, values)
@@ -89,7 +92,9 @@ class Step:
         """The cotangents of the flagged inputs. None stands for a zero, here and there."""
         is_used = [cotangent is not None for cotangent in cotangents]
         function = self._of(values, flags)
-        outputs, pull = jax.vjp(lambda *x: _flagged(function(*x), is_used), *_flagged(values, flags))
+        outputs, pull = jax.vjp(
+            lambda *x: _flagged(function(*x), is_used), *_flagged(values, flags)
+        )
         given = _flagged(cotangents, is_used)
         found = iter(pull([jnp.asarray(c, y.dtype) for c, y in zip(given, outputs)]))
         return [next(found) if flag else None for flag in flags]
@@ -120,7 +125,10 @@ class Step:
         params, sliced = equation.params, list[int]()
         if self.name == "scan":
             fixed, carried, sliced = jaxprs.scan_parts(equation, positions)
-            body, turns = params["jaxpr"], range(params["length"])[:: -1 if params["reverse"] else 1]
+            body, turns = (
+                params["jaxpr"],
+                range(params["length"])[:: -1 if params["reverse"] else 1],
+            )
         else:
             _, fixed, carried = jaxprs.while_parts(equation, positions)
             body, turns = params["body_jaxpr"], range(_count_turns(equation, values))
@@ -203,7 +211,9 @@ def _flagged(values: Sequence[Any], flags: Sequence[bool]) -> list[Any]:
 
 def _count_turns(equation: Any, values: Sequence[Any]) -> int:
     for_test, for_body, carry = jaxprs.while_parts(equation, values)
-    test, body = (jax.jit(partial(jaxprs.run, equation.params[f"{k}_jaxpr"])) for k in ("cond", "body"))
+    test, body = (
+        jax.jit(partial(jaxprs.run, equation.params[f"{k}_jaxpr"])) for k in ("cond", "body")
+    )
     for count in range(_MOST_TURNS):
         if not np.any(test(*for_test, *carry)[0]):
             return count

@@ -54,13 +54,13 @@ class JaxSubject(Subject):
             return []
 
     @cached_property
-    def epsilon(self) -> float:  # type: ignore[override]
+    def epsilon(self) -> float:
         avals = [variable.aval for path in self._paths for variable in path[-1].outvars]
         types = {x.dtype for x in [*avals, *self._leaves] if jaxprs.is_inexact(x)}
         return max(float(jnp.finfo(dtype).eps) for dtype in types)
 
     @cached_property
-    def stops(self) -> list[str]:  # type: ignore[override]
+    def stops(self) -> list[str]:
         """At the second order, a stop that only a rule has is no part of what the user meant."""
         paths = (path for path in self._paths if path[-1].primitive.name == "stop_gradient")
         names = dict.fromkeys(map(sources.stop_name, paths))
@@ -68,7 +68,7 @@ class JaxSubject(Subject):
         return [name for name in names if name in meant or ":" not in name]
 
     @property
-    def is_rough(self) -> bool:  # type: ignore[override]
+    def is_rough(self) -> bool:
         return self._has_solver or self._widener.has_narrowed
 
     @cached_property
@@ -208,9 +208,6 @@ class JaxSubject(Subject):
             place = sources.place_of(path)
             found.add(place.within or place.operation)
         return found
-
-    def _dense(self, direction: Direction) -> Vector:
-        return [direction.get(n, np.zeros(x.shape)) for n, x in enumerate(self.point)]
 
     def _narrow(self, vector: Vector) -> list[Any]:
         if vector is self.point:

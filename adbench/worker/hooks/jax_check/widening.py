@@ -70,7 +70,8 @@ class Widener:
             return inputs
         if name == "conv_general_dilated" and params["batch_group_count"] == 1:
             return [convolve(*inputs, **params)]
-        if not name.startswith(_NARROW) and "callback" not in name:
+        is_unknown = jaxprs.inner_programs(equation) and not name.startswith(("scatter", "reduce"))
+        if not (name.startswith(_NARROW) or "callback" in name or is_unknown):
             try:
                 wide = {key: self._param(key, value) for key, value in params.items()}
                 return [*map(widen, jaxprs.bind(equation, inputs, wide))]

@@ -1,0 +1,1 @@
+"""The check on PyTorch. It watches the function's calls as they happen."""

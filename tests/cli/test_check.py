@@ -1,0 +1,58 @@
+"""`adbench check`, and the `[check]` table that makes the same job."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support.jobs import make_job, run_job
+
+from adbench.cases.discovery import find_cases
+from adbench.errors import UsageError
+
+MANUAL = (Path(__file__).parents[2] / "docs/checking.md").read_text("utf-8")
+
+
+def test_the_manuals_example_prints_what_the_manual_shows(project):
+    project.write("models/rnn.py", re.search(r"```python\n(.*?)```", MANUAL, re.S)[1])
+    printed = project.adbench("check", "models/rnn.py", status=1).stdout.replace("models/", "")
+    shown = re.search(r"```text\n\$.*\n.*\n((?s:.*?))  Known to fail", MANUAL)[1]
+    assert shown in printed and "Known to fail" in printed
+    (row,) = project.rows()
+    fault = json.loads(row["extra"])["fault"]
+    assert (row["case_id"], row["outcome"], row["verdict"]) == ("rnn", "nonfinite", "unexpected")
+    assert (fault["operation"], fault["file"], fault["line"]) == ("sqrt in norm", "rnn.py", 7)
+    assert str(project.path) not in repr(row)
+
+
+def test_a_check_table_takes_names_params_and_an_order(project, jax_env):
+    code = "def energy(x): return x ** 1.5\ndef start(at): return (at,)"
+    table = 'params.at = 0.0\n[check]\nfunction = "energy"\ninputs = "start"\n'
+    case = project.case(code, table + "[variants.curved]\ncheck.order = 2")
+    assert run_job(case, jax_env)["outcome"] == "pass"
+    assert run_job(case, jax_env, "curved")["signature"].startswith("nonfinite Hessian-vector")
+    hashes = {make_job(case, jax_env, name).case_hash for name in ("default", "curved")}
+    assert len(hashes) == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome", "words"),
+    [
+        ("import os\ndef loss(x): os.abort()\ndef inputs(): return (1.0,)", "crash", "SIGABRT"),
+        ("def loss(x): return x\ndef inputs(): return 1.0", "broken", "write `return (x,)`"),
+        ("def loss(x, y): return x\ndef inputs(): return (1.0,)", "broken", "cannot take the 1"),
+        ("def loss(x): return x\ndef inputs(): return (1,)", "broken", "no floating-point"),
+        ("import sys\nloss = inputs = sys.exit()", "broken", "before the case had run"),
+    ],
+)
+def test_a_check_that_cannot_finish_has_an_outcome(native, code, outcome, words):
+    row = native(code, "[check]")
+    assert row["outcome"] == outcome and words in row["message"]
+
+
+def test_what_cannot_be_checked_is_refused_before_it_runs(project):
+    project.write("model.py", "def loss(x): return x")
+    assert "defines no `inputs`" in project.adbench("check", "model.py", status=2).stderr
+    assert "no such file" in project.adbench("check", "modle.py", status=2).stderr
+    with pytest.raises(UsageError, match="check: cannot be combined with `expected`"):
+        find_cases([str(project.case("loss = inputs = 1", "expected = 1\n[check]"))])
