@@ -9,6 +9,7 @@ PYPROJECT = """
     [project]
     name = "my_lib"
     version = "1"
+    description = "A library"
     [build-system]
     requires = ["flit_core"]
     build-backend = "flit_core.buildapi"

@@ -49,7 +49,7 @@ def page(name, listing=FILES):
             "filename": f"{name}-{version}-py3-none-any.whl",
             "url": f"/files/{name}-{version}-py3-none-any.whl",
             "hashes": {},
-            "upload-time": time,
+            **({"upload-time": time} if time else {}),
             "requires-python": python,
             "yanked": yanked,
         }
