@@ -5,54 +5,47 @@ import importlib
 from adbench.frameworks.lowering import Unsupported, function_body
 from adbench.frameworks.registry import frameworks
 from adbench.language.builder import signature
+from adbench.language.examples import examples_of
 from adbench.language.operations import OPERATIONS
 from adbench.language.parser import parse
+from adbench.language.program import Program
 from adbench.language.text import settle_names
 
 _HEADING = """\
 # Functions of the written-once language
 
-Made by `python scripts/function_table.py`. The code shown is what a call on small arrays becomes.
-A job is `skipped` if its framework has no such function, or if a Julia project lacks the package
-that has it: LogExpFunctions or SpecialFunctions.
+Made by `python scripts/function_table.py`. Each row shows what one example becomes. "By its
+definition" means that the framework has no such function, so adbench writes it with others.
+A job is `skipped` where the table has "none", or if a Julia project lacks the package that has
+the function: LogExpFunctions or SpecialFunctions.
+Enzyme-JAX has JAX's code, and no `stop_gradient`.
 
 """
 
-_EXAMPLES = {
-    "BitAnd": "(a > 0) & (b > 0)",
-    "BitOr": "(a > 0) | (b > 0)",
-    "Invert": "~(a > 0)",
-    "Index": "a[0, 1:3]",
-    "Set": "a.at[0].set(0)",
-    "AddAt": "a.at[0].add(1)",
-    "where": "where(a > 0, b, c)",
-    "ldexp": "ldexp(a, 3)",
-    "zeros": "zeros((2, 3))",
-    "ones": "ones((2, 3))",
-    "eye": "eye(3)",
-    "reshape": "reshape(a, -1)",
-    "concatenate": "concatenate([a, b])",
-    "stack": "stack([u, v])",
-    "tridiagonal_solve": "tridiagonal_solve(u, v, w, a)",
-}
-_SHAPES = dict.fromkeys("abc", (3, 3)) | dict.fromkeys("uvw", (3,))
+
+def _cell(name: str, program: Program, lowerings: dict) -> str:
+    try:
+        lines, result = function_body(program, lowerings, repr)
+    except Unsupported:
+        return "none"
+    if name not in lowerings:
+        return "by its definition"
+    is_control = any(node.bodies for node in program.nodes())
+    return f"`{settle_names(lines[-1].partition(' = ')[2] if is_control else result.code, [])}`"
 
 
 def function_table() -> str:
     tables = {
         name: importlib.import_module(f"{type(framework).__module__}.lowerings").LOWERINGS
         for name, framework in frameworks().items()
+        if name != "enzyme-jax"
     }
-    lines = [["Written", *tables], ["---"] * (len(tables) + 1)]
-    for name, entry in OPERATIONS.items():
-        call = f"{name}({', '.join('abc'[: len(entry.operands)])})"
-        program = parse(_EXAMPLES.get(name) or entry.syntax or call, _SHAPES)
-        cells = [f"`{signature(name)}`"]
-        for table in tables.values():
-            try:
-                cells.append(f"`{settle_names(function_body(program, table, repr)[1].code, [])}`")
-            except Unsupported:
-                cells.append("none")
+    lines = [["Written", "Example", *tables], ["---"] * (len(tables) + 2)]
+    for name in OPERATIONS:
+        example = examples_of(name)[0]
+        program = parse(example.function, example.shapes)
+        cells = [f"`{signature(name)}`", f"`{example.function}`"]
+        cells += [_cell(name, program, table) for table in tables.values()]
         lines.append([cell.replace("|", r"\|") for cell in cells])
     return _HEADING + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 

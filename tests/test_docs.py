@@ -40,10 +40,11 @@ def test_the_example_case_passes(project):
     assert "2 ok" in project.adbench("run", "tiny-power").stdout
 
 
-def test_the_example_program_is_in_the_language():
+@pytest.mark.parametrize("number", [0, 1])
+def test_the_example_programs_are_in_the_language(number):
     inputs = {"x": {"shape": [3]}, "W": {"shape": [3, 3]}}
     table = {
-        "function": blocks("language.md", "python")[0],
+        "function": blocks("language.md", "python")[number],
         "inputs": inputs,
         "transform": ["grad"],
     }

@@ -6,9 +6,11 @@ import operator
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from adbench.language.builder import Builder, Value, resolve_index
+from adbench.language import control, vocabulary
+from adbench.language.builder import Builder, Value
 from adbench.language.operations import OPERATIONS
 from adbench.language.program import Node, Program, Refusal, Shape
 from adbench.syntax import parse_python
@@ -18,8 +20,21 @@ MAX_TEXT_LENGTH = 20_000
 MAX_DEPTH = 60
 MAX_STEPS = 50_000
 
-_MODULES = {"np", "numpy", "jnp", "jax", "lax", "nn", "linalg", "scipy", "special", "math"}
-_CONSTANTS = {"pi": math.pi, "e": math.e}
+_MODULES = {
+    "np",
+    "numpy",
+    "jnp",
+    "jax",
+    "lax",
+    "nn",
+    "linalg",
+    "scipy",
+    "special",
+    "math",
+    "fft",
+    "random",
+}
+_CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "newaxis": None}
 _FOLDS: dict[str, Callable[..., Any]] = {
     "Add": operator.add,
     "Sub": operator.sub,
@@ -36,11 +51,13 @@ Scope = dict[str, Value]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Function:
-    tree: ast.FunctionDef
+    name: str
+    parameters: Sequence[str]
+    body: Sequence[ast.stmt]
     scope: Scope
 
     def __repr__(self) -> str:
-        return f"the function {self.tree.name}"
+        return f"the function {self.name}"
 
 
 def parse(text: str, inputs: Mapping[str, Shape]) -> Program:
@@ -54,15 +71,18 @@ def parse(text: str, inputs: Mapping[str, Shape]) -> Program:
         raise Refusal(f"line 1: nested past the limit of {MAX_DEPTH} levels") from None
     if not body:
         raise Refusal("it is empty; write an expression, such as sin(x)")
-    reader = _Reader(inputs)
+    reader = _Reader(inputs, Builder(_definition))
     try:
-        scope = {name: _name(name, Node("", shape)) for name, shape in inputs.items()}
-        result = reader.build.numbers(reader.body(body, scope))
+        return reader.program(body)
     except Refusal as refusal:
         raise Refusal(f"line {reader.line}: {refusal}") from None
     except RecursionError:
         raise Refusal(f"line {reader.line}: nested past the limit of {MAX_DEPTH} levels") from None
-    return Program(inputs, reader.assignments, result)
+
+
+@lru_cache(1024)
+def _definition(text: str, inputs: tuple[tuple[str, Shape], ...]) -> Program:
+    return _Reader(dict(inputs), Builder(_definition, limited=False)).program(ast.parse(text).body)
 
 
 def _name(name: str, like: Node) -> Node:
@@ -78,12 +98,17 @@ def _outside(node: ast.AST, advice: str = "") -> Refusal:
 
 
 class _Reader:
-    def __init__(self, inputs: Mapping[str, Shape]) -> None:
-        self.build = Builder()
+    def __init__(self, inputs: Mapping[str, Shape], build: Builder) -> None:
+        self.build, self._inputs = build, inputs
         self.assignments: dict[str, Node] = {}
         self.line = 1
         self._taken = set(inputs)
         self._depth = self._steps = 0
+
+    def program(self, statements: Sequence[ast.stmt]) -> Program:
+        scope = {name: _name(name, Node("", shape)) for name, shape in self._inputs.items()}
+        result = self.build.numbers(self.body(statements, scope))
+        return Program(self._inputs, self.assignments, result)
 
     def body(self, statements: Sequence[ast.stmt], scope: Scope) -> Value:
         """The last statement gives the result."""
@@ -103,16 +128,8 @@ class _Reader:
     def _statement(self, statement: ast.stmt, scope: Scope) -> None:
         self.line = statement.lineno
         match statement:
-            case ast.Assign([ast.Name(name)], value):
-                scope[name] = self._bind(name, self._value(value, scope))
-            case ast.Assign([ast.Tuple(targets)], value):
-                values = self._value(value, scope)
-                names = [target.id for target in targets if isinstance(target, ast.Name)]
-                if not isinstance(values, tuple) or not len(names) == len(targets) == len(values):
-                    raise _outside(
-                        statement, "put as many values on the right as names on the left"
-                    )
-                scope.update(zip(names, map(self._bind, names, values), strict=True))
+            case ast.Assign([ast.Name() | ast.Tuple() as target], value):
+                self._unpack(target, self._value(value, scope), scope)
             case ast.AugAssign(ast.Name(name) as target, op, value):
                 operands = [self._value(target, scope), self._value(value, scope)]
                 scope[name] = self._bind(name, self._operate(statement, op, operands))
@@ -126,10 +143,39 @@ class _Reader:
                     self.build.spend()
                     for inner in body:
                         self._statement(inner, scope)
-            case ast.FunctionDef(name, ast.arguments([], _, None, [], [], None, []), _, []):
-                scope[name] = _Function(statement, scope)
+            case ast.For(target, rows, body, []):
+                for row in self._items(self._value(rows, scope)):
+                    self._unpack(target, row, scope)
+                    for inner in body:
+                        self._statement(inner, scope)
+            case ast.FunctionDef(name, ast.arguments([], given, None, [], [], None, []), body, []):
+                scope[name] = _Function(name, [one.arg for one in given], body, scope)
+            case ast.If():
+                raise _outside(statement, "use where(condition, a, b), or cond")
+            case ast.While():
+                raise _outside(statement, "use while_loop(test, step, init, max_steps)")
             case _:
                 raise _outside(statement, "before the last line go assignments, loops and defs")
+
+    def _items(self, value: Value) -> Sequence[Value]:
+        """What a loop over it, or unpacking it, gives."""
+        if isinstance(value, tuple):
+            return value
+        array = self._bind("rows", self.build.numbers(value))
+        if not array.shape:
+            raise Refusal("a single number has no items")
+        return [self.build.subscript(array, n) for n in range(array.shape[0])]
+
+    def _unpack(self, target: ast.expr, value: Value, scope: Scope) -> None:
+        if isinstance(target, ast.Name):
+            scope[target.id] = self._bind(target.id, value)
+            return
+        if not isinstance(target, ast.Tuple) or len(items := self._items(value)) != len(
+            target.elts
+        ):
+            raise _outside(target, "put as many values on the right as names on the left")
+        for inner, item in zip(target.elts, items, strict=True):
+            self._unpack(inner, item, scope)
 
     def _bind(self, name: str, value: Value) -> Value:
         if isinstance(value, tuple):
@@ -137,13 +183,24 @@ class _Reader:
             return tuple(self._bind(name, item) for item in value)
         if not isinstance(value, Node) or value.op in ("name", "number"):
             return value
+        variable = self.variable(name, value)
+        self.assign(variable.options["name"], value)
+        return variable
+
+    def variable(self, name: str, like: Node) -> Node:
         base = name if name.isascii() else "value"
         unique = base if base not in self._taken else f"{base}_{len(self.assignments) + 1}"
         while unique in self._taken:
             unique += "_"
         self._taken.add(unique)
-        self.assignments[unique] = value
-        return _name(unique, value)
+        return _name(unique, like)
+
+    def assign(self, name: str, node: Node) -> None:
+        self.assignments[name] = node
+
+    def swap_assignments(self, instead: dict[str, Node]) -> dict[str, Node]:
+        so_far, self.assignments = self.assignments, instead
+        return so_far
 
     def _step(self, count: int = 1) -> None:
         self._steps += count
@@ -158,8 +215,6 @@ class _Reader:
             raise Refusal(f"nested past the limit of {MAX_DEPTH} levels; use a loop or assignments")
         value = self._expression(node, scope)
         self._depth -= 1
-        if type(value) is complex or (type(value) in (int, float) and not abs(value) < 2**1024):
-            raise Refusal("a constant here is not a finite real number")
         return value
 
     def _expression(self, node: ast.expr, scope: Scope) -> Value:
@@ -168,7 +223,10 @@ class _Reader:
 
         match node:
             case ast.Constant(constant) if not isinstance(constant, str | bytes):
-                return constant
+                return _finite(constant)
+            case ast.Lambda(ast.arguments([], given, None, [], [], None, []), result):
+                body = [ast.copy_location(ast.Expr(result), result)]
+                return _Function("lambda", [one.arg for one in given], body, scope)
             case ast.Name(name) if name in scope:
                 return scope[name]
             case ast.Name(name) | ast.Attribute(ast.Name("np" | "jnp" | "math"), name):
@@ -187,8 +245,9 @@ class _Reader:
                 return self._operate(node, op, [value(left), value(right)])
             case ast.Attribute(owner, "T"):
                 return self.build.call("transpose", [value(owner)], {})
-            case ast.Attribute(owner, "shape"):
-                return self.build.numbers(value(owner)).shape
+            case ast.Attribute(owner, "shape" | "ndim" | "size" as fact):
+                array = self.build.numbers(value(owner))
+                return {"shape": array.shape, "ndim": array.rank, "size": array.size}[fact]
             case ast.Subscript(owner, index) if not isinstance(index, ast.List):
                 items, at = value(owner), value(index)
                 if isinstance(items, tuple) and type(at) is int and -len(items) <= at < len(items):
@@ -202,67 +261,91 @@ class _Reader:
                 [],
             ) if not isinstance(index, ast.List):
                 array = self.build.numbers(value(owner))
-                picks, _ = resolve_index(array.shape, value(index))
-                name = "Set" if how == "set" else "AddAt"
-                if not picks:
-                    raise Refusal("`.at` needs an array, and this is a single number")
-                return self.build.apply(name, [array, value(new)], index=picks)
+                return self.build.update(array, value(index), how, value(new))
             case ast.Call():
                 return self._call(node, scope)
             case ast.IfExp() | ast.BoolOp() | ast.Compare():
-                raise _outside(node, "use where(condition, a, b), with & and | between conditions")
+                raise _outside(
+                    node, "use where(condition, a, b), or cond, with & and | between conditions"
+                )
         raise _outside(node)
 
-    def _operate(self, node: ast.AST, op: ast.AST, operands: list[Value]) -> Value:
-        name = type(op).__name__
+    def _operate(self, node: ast.AST, op: ast.AST | str, operands: list[Value]) -> Value:
+        name = op if isinstance(op, str) else type(op).__name__
         if name in _FOLDS and all(isinstance(x, int | float) for x in operands):
             try:
-                return _FOLDS[name](*operands)
+                folded = _FOLDS[name](*operands)
+                is_meant = math.inf in map(abs, operands) and abs(folded) == math.inf
+                return folded if is_meant else _finite(folded)
             except ArithmeticError:
                 raise Refusal("a constant here divides by zero, or overflows") from None
+        name = "remainder" if name == "Mod" else name
         if name not in OPERATIONS:
             raise _outside(node, "a power is written **" if name == "BitXor" else "")
         if all(isinstance(x, Node) and x.boolean for x in operands) and name in ("Add", "Sub"):
             raise _outside(node, "NumPy does not add conditions as numbers; use | or where")
         if name == "Pow" and type(operands[1]) is int:
             return self.build.apply("WholePow", operands[:1], n=operands[1])
+        if name == "MatMult":
+            operands = list(map(self.build.numbers, operands))
+            name = "matmul" if max(x.rank for x in operands) > 2 else name
         return self.build.apply(name, operands)
 
     def _call(self, node: ast.Call, scope: Scope) -> Value:
+        def argument(inner: ast.expr) -> Value:
+            is_text = isinstance(inner, ast.Constant) and isinstance(inner.value, str)
+            return ast.literal_eval(inner) if is_text else self._value(inner, scope)
+
         owner: list[Value] = []
         match node.func:
+            case ast.Name(name) if isinstance(scope.get(name), _Function | control.Checkpointed):
+                function = scope[name]
             case ast.Name(name):
-                pass
+                function = vocabulary.function_named(name)
             case ast.Attribute(base, name):
-                if not _is_module(base, scope):
-                    owner = [self._value(base, scope)]
+                owner = [] if _is_module(base, scope) else [self._value(base, scope)]
+                function = vocabulary.function_named(name)
+            case ast.Call() | ast.Lambda():
+                function = self._value(node.func, scope)
             case _:
                 raise _outside(node)
-        callable_names = [key for key, entry in OPERATIONS.items() if not entry.syntax]
-        defined = scope.get(name) if isinstance(node.func, ast.Name) else None
-        if not isinstance(defined, _Function) and name not in [*callable_names, "array", "len"]:
-            hint = suggest(name, callable_names)
-            hint = hint if hint.endswith("?") else "docs/functions.md lists them"
-            raise Refusal(f"there is no function `{name}`; {hint}")
-        arguments = owner + [self._value(argument, scope) for argument in node.args]
-        keywords = {str(k.arg): self._value(k.value, scope) for k in node.keywords}
+        arguments = owner + list(map(argument, node.args))
+        keywords = {str(k.arg): argument(k.value) for k in node.keywords}
         self.line = node.lineno
-        if isinstance(defined, _Function):
-            names = [argument.arg for argument in defined.tree.args.args]
-            if keywords or len(names) != len(arguments):
-                raise Refusal(f"these arguments do not fit {name}({', '.join(names)})")
-            inner = defined.scope | dict(zip(names, map(self._bind, names, arguments), strict=True))
-            return self.body(defined.tree.body, inner)
-        if name in ("array", "len"):
-            if keywords or len(arguments) != 1:
-                raise Refusal(f"these arguments do not fit {name}(a)")
-            array = self.build.numbers(arguments[0])
-            if name == "len" and not array.shape:
-                raise Refusal("a single number has no length")
-            return array if name == "array" else array.shape[0]
-        if owner and name in ("reshape", "transpose") and len(arguments) > 2:
+        if not isinstance(function, str):
+            return self.call(function, arguments, keywords)
+        if function in control.FORMS:
+            return control.call(self, function, arguments, keywords)
+        if function in vocabulary.SHORTHANDS:
+            return vocabulary.shorthand(self.build, function, arguments, keywords)
+        if key := vocabulary.OPERATOR_CALLS.get(function):
+            if keywords or len(arguments) != len(OPERATIONS[key].operands):
+                raise Refusal(f"these arguments do not fit {function}: {OPERATIONS[key].syntax}")
+            return self._operate(node, key, arguments)
+        if owner and function in ("reshape", "transpose") and len(arguments) > 2:
             arguments = [*owner, tuple(arguments[1:])]
-        return self.build.call(name, arguments, keywords)
+        return self.build.call(function, arguments, keywords)
+
+    def call(
+        self, function: Value, arguments: Sequence[Value], keywords: Mapping[str, Value] = {}
+    ) -> Value:
+        """Of a function that the text defines."""
+        if isinstance(function, control.Checkpointed) and not keywords:
+            return control.call_checkpointed(self, function, arguments)
+        if not isinstance(function, _Function):
+            found = "an array" if isinstance(function, Node) else f"{function!r:.40}"
+            raise Refusal(f"expected a function from `def` or `lambda`, but found {found}")
+        names = function.parameters
+        if keywords or len(names) != len(arguments):
+            raise Refusal(f"these arguments do not fit {function.name}({', '.join(names)})")
+        given = dict(zip(names, map(self._bind, names, arguments), strict=True))
+        return self.body(function.body, function.scope | given)
+
+
+def _finite(value: Value) -> Value:
+    if type(value) is complex or (type(value) in (int, float) and not abs(value) < 2**1024):
+        raise Refusal("a constant here is not a finite real number")
+    return value
 
 
 def _is_module(node: ast.expr, scope: Scope) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from adbench.language import splitmix
 from adbench.language.builder import MAX_ARRAY_SIZE, check_size
+from adbench.language.dtypes import rounded_to
 from adbench.language.parser import parse
 from adbench.language.program import Program, Refusal, Shape
 from adbench.language.schema import Computation, Seeded
@@ -17,7 +18,7 @@ from adbench.language.schema import Computation, Seeded
 Floats = np.ndarray[Any, np.dtype[np.floating[Any]]]
 
 _ORDERS = {"grad": 1, "jvp": 1, "vjp": 1, "jacfwd": 1, "jacrev": 1, "hessian": 2}
-MAX_ORDER = 2
+MAX_ORDER = 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ class Plan:
     wrt: Sequence[str]
     # Innermost first.
     layers: Sequence[Layer]
+    # Whether the generated `run` takes other inputs of these shapes, as a list of nested lists.
+    # Such a program is compiled once for many points, and has no `plain`.
+    is_reusable: bool = False
 
     @property
     def parts(self) -> Sequence[Shape]:
@@ -69,14 +73,15 @@ def make_plan(computation: Computation) -> Plan:
     for name, given in computation.inputs.items():
         if not (name.isascii() and name.isidentifier()) or keyword.iskeyword(name):
             raise Refusal(f"inputs: {name!r} cannot be a variable; use letters, digits and _")
-        inputs[name] = _array(given, dtype, f"inputs.{name}")
+        may_be_infinite = name not in (computation.wrt or list(computation.inputs)[:1])
+        inputs[name] = _array(given, dtype, f"inputs.{name}", may_be_infinite=may_be_infinite)
     if sum(array.size for array in inputs.values()) > MAX_ARRAY_SIZE:
         raise Refusal(f"inputs: together they are past the limit of {MAX_ARRAY_SIZE:,} elements")
     wrt = computation.wrt or list(inputs)[:1]
     if not set(wrt) <= inputs.keys() or len(set(wrt)) < len(wrt):
         raise Refusal(f"wrt: found {wrt}; name inputs, once each, out of: {', '.join(inputs)}")
     if sum(_ORDERS.get(name, 0) for name in transforms) > MAX_ORDER:
-        raise Refusal(f"transform: {transforms} is past the limit of second derivatives")
+        raise Refusal(f"transform: {transforms} is past the limit of fourth derivatives")
     for key, user in ("tangents", "jvp"), ("cotangent", "vjp"):
         if getattr(computation, key) not in (None, {}) and user not in transforms:
             raise Refusal(f"{key}: only {user} uses this; add it to `transform`, or remove this")
@@ -96,7 +101,7 @@ def make_plan(computation: Computation) -> Plan:
         raise Refusal(f"function: {refusal}") from None
     for node in program.nodes():
         if node.op == "number":
-            _array(node.options["value"], dtype, "function")
+            _array(node.options["value"], dtype, "function", may_be_infinite=True)
     return Plan(
         program, dtype, inputs, wrt, _layers(transforms, shapes, program.result.shape, computation)
     )
@@ -165,17 +170,19 @@ def _direction(given: Any, shape: Shape, seed: int, dtype: str, key: str) -> Flo
     return direction
 
 
-def _array(given: Any, dtype: str, key: str) -> Floats:
+def _array(given: Any, dtype: str, key: str, *, may_be_infinite: bool = False) -> Floats:
     try:
         if isinstance(given, Seeded):
             check_size(tuple(given.shape))
             numbers = splitmix.uniform(given.seed, math.prod(given.shape), given.low, given.high)
             given = np.reshape(numbers, given.shape)
-        with np.errstate(over="ignore"):
-            array: Floats = np.asarray(given, np.float64).astype(dtype)
+        array: Floats = rounded_to(dtype, given)
         check_size(array.shape)
     except (Refusal, ValueError) as refusal:
         raise Refusal(f"{key}: {refusal}") from None
-    if not array.size or not np.isfinite(array).all():
+    if (
+        not array.size
+        or not (np.isfinite(array) | (np.isinf(np.asarray(given, float)) & may_be_infinite)).all()
+    ):
         raise Refusal(f"{key}: it must hold numbers, all finite in {dtype}")
     return array

@@ -1,4 +1,4 @@
-"""A checked computation: straight-line code in which every shape is known."""
+"""A checked computation: code in which every shape is known."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -21,6 +21,11 @@ class Node:
     operands: tuple["Node", ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     boolean: bool = False
+    # What it means in simpler operations, if its entry has a definition.
+    definition: "Program | None" = None
+    # The functions of a loop, a branch or a checkpoint. Such a node has several results, and
+    # its options have their `names` and `shapes`.
+    bodies: tuple["Body", ...] = ()
 
     @property
     def size(self) -> int:
@@ -34,11 +39,24 @@ class Node:
         yield self
         for operand in self.operands:
             yield from operand.walk()
+        for body in self.bodies:
+            for node in *body.assignments.values(), *body.results:
+                yield from node.walk()
+
+
+@dataclass(frozen=True)
+class Body:
+    """A function inside a program. It may also use the names around it."""
+
+    name: str
+    parameters: tuple[str, ...]
+    assignments: Mapping[str, Node]
+    results: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
 class Program:
-    """Loops are unrolled, calls are inlined, and each name is assigned once."""
+    """`for` loops are unrolled, calls are inlined, and each name is assigned once."""
 
     inputs: Mapping[str, Shape]
     assignments: Mapping[str, Node]

@@ -26,6 +26,7 @@ def _array(given: Any) -> Any:
 
 
 Array = Annotated[Any, AfterValidator(_array)]
+DTYPES = ("float64", "float32", "float16", "bfloat16")
 TRANSFORMS = ("grad", "jvp", "vjp", "jacfwd", "jacrev", "hessian", "jit", "vmap")
 
 
@@ -34,10 +35,10 @@ class Computation(Table):
 
     function: str = ""
     transform: Annotated[
-        list[Annotated[str, AfterValidator(one_of(TRANSFORMS))]], Field(max_length=6)
+        list[Annotated[str, AfterValidator(one_of(TRANSFORMS))]], Field(max_length=8)
     ] = []
     wrt: list[Text] = []
-    dtype: Annotated[str, AfterValidator(one_of(["float64", "float32"]))] = "float64"
+    dtype: Annotated[str, AfterValidator(one_of(DTYPES))] = "float64"
     inputs: dict[str, Array] = {}
     tangents: dict[str, Array] = {}
     cotangent: Array = None

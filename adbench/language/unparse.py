@@ -72,6 +72,9 @@ def with_syntax(operands: Sequence[Text], node: Node) -> Text:
             return Text(f"{first.atom} @ {operands[1].atom}", node.shape, PRODUCT)
         case "Index":
             return Text(f"{first.atom}[{subscripts(node)}]", node.shape)
+        case "ScatterSet" | "ScatterAdd":
+            method = node.op.removeprefix("Scatter").lower()
+            return Text(f"{first.atom}.at[{operands[1]}].{method}({operands[2]})", node.shape)
         case "Set" | "AddAt":
             method = "set" if node.op == "Set" else "add"
             return Text(f"{first.atom}.at[{subscripts(node)}].{method}({operands[1]})", node.shape)
@@ -101,13 +104,14 @@ def _written(node: Node, operands: list[Text]) -> Text:
         return with_syntax(operands, node)
     arguments = [f"[{commas(operands)}]"] if entry.operands == "*" else list(map(str, operands))
     usual = dict(entry.options)
-    if usual.get("axis", 0) is None:
+    if usual.get("axis", 0) is None and ("keepdims" in usual or node.op.startswith("cum")):
         # `axis=None` was normalised to every axis in a reduction, and to 0 in a flat cumsum.
         is_flat_scan = type(node.options["axis"]) is int and node.rank < node.operands[0].rank
         usual["axis"] = 0 if is_flat_scan else tuple(range(node.operands[0].rank))
     options = [
         f"{key}={value!r}"
         for key, value in node.options.items()
-        if key in usual and value not in (usual[key], entry.options[key])
+        if key in list(usual)[entry.leading :] and value not in (usual[key], entry.options[key])
     ]
+    arguments[:0] = [repr(node.options[key]) for key in list(usual)[: entry.leading]]
     return Text(f"{node.op}({commas(arguments + options)})", node.shape)

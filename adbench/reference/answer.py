@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from adbench.language.dtypes import limits_of
 from adbench.language.literals import flatten, shape_of
 from adbench.language.plan import Plan
 from adbench.language.program import Shape
@@ -15,7 +16,10 @@ from adbench.reference.evaluation import Evaluation, evaluate
 from adbench.reference.tolerance import Tolerance
 
 # If rounding may move an element by this share of the result, the check is too blunt to pass it.
-_BLUNT = 0.01
+# One function's rounding alone is allowed over 1% in the half types.
+_BLUNT = {"float64": 0.01, "float32": 0.01, "float16": 0.1, "bfloat16": 0.5}
+# How closely a result must match the value that a case states.
+_STATED_RTOL = {"float64": 1e-6, "float32": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
 # An error of this many machine epsilons of the whole result is lost in its rounding.
 _NORMWISE_EPSILONS = 16
 
@@ -35,7 +39,7 @@ class Answer:
     def scale(self) -> float:
         """The size of the result: its largest element, or 1 if the dtype holds all as zero."""
         largest = max((abs(x) for x in self.values if math.isfinite(x)), default=0.0)
-        return largest if largest >= float(np.finfo(self.dtype).tiny) else 1.0
+        return largest if largest >= float(limits_of(self.dtype).tiny) else 1.0
 
     @property
     def sharpness(self) -> float:
@@ -46,8 +50,8 @@ class Answer:
     @property
     def negligible(self) -> float:
         """The error that is below rounding beside the whole result, or beside 1 if that is more."""
-        scale, epsilon = self.scale, float(np.finfo(self.dtype).eps)
-        return min(_NORMWISE_EPSILONS * epsilon * max(scale, 1), _BLUNT * scale) * any(self.values)
+        scale, epsilon = self.scale, float(limits_of(self.dtype).eps)
+        return min(_NORMWISE_EPSILONS * epsilon * max(scale, 1), 0.01 * scale) * any(self.values)
 
 
 def joined_shape(parts: Sequence[Shape]) -> Shape:
@@ -60,7 +64,7 @@ def joined_shape(parts: Sequence[Shape]) -> Shape:
 def answer(plan: Plan, tolerance: Tolerance, found: Evaluation | None = None) -> Answer:
     """`found` is the plan's evaluation, if that has been made already."""
     found = found or evaluate(plan)
-    rtol = math.sqrt(np.finfo(plan.dtype).eps) if tolerance.rtol is None else tolerance.rtol
+    rtol = math.sqrt(float(limits_of(plan.dtype).eps)) if tolerance.rtol is None else tolerance.rtol
     values, rounding = found.values.tolist(), found.rounding.tolist()
     slack = (np.maximum(found.rounding, rtol * np.abs(found.values)) + tolerance.atol).tolist()
     doubts = [found.reason if math.isnan(x) else "" for x in values]
@@ -74,9 +78,9 @@ def answer(plan: Plan, tolerance: Tolerance, found: Evaluation | None = None) ->
 def with_expected(right: Answer, expected: object, tolerance: Tolerance) -> Answer | str:
     """Fills in what the reference cannot decide, or says where the case contradicts it."""
     values, slack, rounding = list(right.values), list(right.slack), list(right.rounding)
-    blunt = _BLUNT * right.scale
+    blunt = _BLUNT[right.dtype] * right.scale
     for n, stated in enumerate(flatten(expected)):
-        allowed = allowance(stated, tolerance, 1e-6 if right.dtype == "float64" else 1e-3)
+        allowed = allowance(stated, tolerance, _STATED_RTOL[right.dtype])
         if not right.doubts[n] and not abs(stated - values[n]) <= allowed + slack[n]:
             return f"the case expects {stated!r}{_at(n, right.shape)}, but it is {values[n]!r}"
         if right.doubts[n] or rounding[n] > blunt:
@@ -116,7 +120,7 @@ def hold_against(value: Value, right: Answer) -> tuple[Finding, int | None]:
     if doubt := next(filter(None, right.doubts), None):
         return Finding(Outcome.INCONCLUSIVE, doubt), right.doubts.index(doubt)
     widest = right.rounding.index(max(right.rounding))
-    if right.rounding[widest] > _BLUNT * right.scale:
+    if right.rounding[widest] > _BLUNT[right.dtype] * right.scale:
         return Finding(Outcome.INCONCLUSIVE, _too_blunt(right, widest)), widest
     return Finding(Outcome.PASS), worst
 
@@ -139,7 +143,7 @@ def _too_blunt(right: Answer, offset: int) -> str:
     remedy = 'dtype = "float64", ' * (right.dtype != "float64")
     return (
         f"rounding in {right.dtype} can move {right.values[offset]!r}{_at(offset, right.shape)} "
-        f"by {amount}, which is over {_BLUNT:.0%} of the result; "
+        f"by {amount}, which is over {_BLUNT[right.dtype]:.0%} of the result; "
         f"try {remedy}fewer steps, or inputs at which less cancels"
     )
 

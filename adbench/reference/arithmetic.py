@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from flint import ctx
 
+from adbench.language.dtypes import limits_of
+
 # A NumPy array, often of FLINT's balls, for which NumPy's annotations do not hold.
 Grid = Any
 
@@ -13,6 +15,8 @@ Grid = Any
 SAMPLES = 16
 # Rounding is allowed to move a number by this many standard deviations of those samples.
 SAFETY = 8
+# What stands for `inf`. Where that is used, a true value overflows at the root of this.
+INFINITE = 2.0**500
 # One array of this many numbers takes about a gigabyte.
 _LARGEST_ARRAY = 4_000_000
 # What an operation costs before its first element, in elements.
@@ -24,12 +28,15 @@ class TooMuchWork(Exception):
 
 
 class Arithmetic:
-    def __init__(self, dtype: str, batch_axes: int, budget: float) -> None:
-        limits = np.finfo(dtype)
+    def __init__(self, dtype: str, batch_axes: int, budget: float, *, has_infinity: bool) -> None:
+        limits = limits_of(dtype)
         self.dtype = dtype
         # The most that one rounding changes a number, relative to its size.
         self.unit = float(limits.eps) / 2
         self.tiny, self.huge = float(limits.tiny), float(limits.max)
+        self.has_infinity = has_infinity
+        if has_infinity:
+            self.huge = min(self.huge, INFINITE**0.5)
         self.unbatched = (1,) * batch_axes
         self.budget = budget
         # Set when a decision was taken on a number that more precision might have pinned down.

@@ -2,21 +2,17 @@
 
 import math
 import threading
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from flint import arb, ctx
 
-from adbench.language.operations import OPERATIONS
 from adbench.language.plan import Plan
-from adbench.language.program import Node, Program
-from adbench.reference import rounded
+from adbench.reference import infinity, rounded
 from adbench.reference.arithmetic import ARITHMETIC, Arithmetic, Grid, TooMuchWork, reach
-from adbench.reference.arrays import Array, Arrays, constant
-from adbench.reference.operations import EVALUATORS
-from adbench.reference.selection import amended, bounded, join
+from adbench.reference.arrays import Array, Arrays
+from adbench.reference.interpreter import given, run
+from adbench.reference.selection import bounded, join
 from adbench.reference.transforms import batch_axes, transformed
 
 # In the units of `Arithmetic.spend`.
@@ -63,8 +59,9 @@ def evaluate_within(plan: Plan, budget: float) -> Evaluation:
     """Raises `TooMuchWork` once it has spent the budget."""
     # Radii are worst cases, and so grow by about a bit with each operation in a chain.
     bits = first = _FIRST_BITS + sum(1 for _ in plan.program.nodes()) // 128 * 128
+    axes, has_infinity = batch_axes(plan.layers), infinity.is_used(plan)
     while True:
-        arithmetic = Arithmetic(plan.dtype, batch_axes(plan.layers), budget)
+        arithmetic = Arithmetic(plan.dtype, axes, budget, has_infinity=has_infinity)
         result = _at_precision(plan, arithmetic, bits)
         near = result.near.ravel()
         undefined = np.isnan(near) if result.reason else np.zeros(len(near), bool)
@@ -102,43 +99,14 @@ _missing_bits = np.frompyfunc(_lacking, 1, 1)
 
 def _at_precision(plan: Plan, arithmetic: Arithmetic, bits: int) -> rounded.Rounded:
     def plain(wrt: Arrays) -> list[Array]:
-        return [_run(plan.program, inputs | dict(zip(plan.wrt, wrt, strict=True)))]
+        return [run(plan.program, inputs | dict(zip(plan.wrt, wrt, strict=True)))]
 
     ARITHMETIC.set(arithmetic)
     with _PRECISION, np.errstate(all="ignore"):
         usual, ctx.prec = ctx.prec, bits
         try:
-            inputs = {name: _given(values) for name, values in plan.inputs.items()}
+            inputs = {name: given(values) for name, values in plan.inputs.items()}
             parts = transformed(plain, plan.layers)([inputs[name] for name in plan.wrt])
             return bounded(join(parts), "the result").base
         finally:
             ctx.prec = usual
-
-
-def _given(values: Any) -> Array:
-    array = constant(np.asarray(values, ARITHMETIC.get().dtype))
-    rounded.flushable(array.base)
-    return bounded(array, "an input")
-
-
-def _run(program: Program, inputs: Mapping[str, Array]) -> Array:
-    known: dict[str, Any] = dict(inputs)
-
-    def value(node: Node) -> Any:
-        if node.op == "name":
-            return known[node.options["name"]]
-        if node.op == "number":
-            return _given(node.options["value"])
-        result = EVALUATORS[node.op]([value(x) for x in node.operands], node)
-        assert result.shape == node.shape, node.op
-        if node.boolean:
-            return result
-        if result.base.present is not None:
-            # To the framework these are zeros like any other, which NaN does change.
-            result = amended(result, lambda base: replace(base, present=None))
-        return bounded(result, f"`{OPERATIONS[node.op].syntax or node.op}`")
-
-    for name, node in program.assignments.items():
-        known[name] = value(node)
-    result: Array = value(program.result)
-    return result

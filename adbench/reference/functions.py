@@ -6,7 +6,8 @@ from typing import Any
 from flint import acb, arb
 
 from adbench.reference.rounded import NAN
-from adbench.reference.smooth import Orders, Smooth, by_differences, from_derivatives, nth, of_one
+from adbench.reference.smooth import Orders, Smooth, from_derivatives, nth, of_one
+from adbench.reference.special import SPECIAL
 
 
 def _bell(x: Any) -> Any:
@@ -26,20 +27,6 @@ def _sigmoid(x: Any) -> Any:
         ),
         x,
     )
-
-
-def _hypergeometric(b: float, x: Any) -> Any:
-    """0F1(; b; x), in which sinc and the Bessel functions have no 0/0 at the origin."""
-    return from_derivatives(lambda t, n: t.hypgeom_0f1(arb(b + n)) / arb(b).rising(n), x)
-
-
-def _sinc_slope(x: Any) -> Any:
-    angle = x * arb.pi()
-    return -angle * arb.pi() / 3 * _hypergeometric(2.5, -angle * angle / 4)
-
-
-def _trigamma(x: Any) -> Any:
-    return from_derivatives(lambda t, n: acb(t).polygamma(acb(n + 1)).real, x)
 
 
 def _reciprocal(orders: Orders, x: arb) -> Any:
@@ -68,8 +55,16 @@ def _arctan2(orders: Orders, y: arb, x: arb) -> Any:
     return (acb(0, 1) ** orders[0] * (-1) ** (n - 1) * math.factorial(n - 1) / acb(x, y) ** n).imag
 
 
-def _betainc(a: arb, b: arb, x: arb) -> Any:
-    return x.beta_lower(a, b, regularized=True) if a > 0 and b > 0 and 0 < x < 1 else NAN
+def _cbrt(x: arb) -> Any:
+    return -(-x).root(3) if x < 0 else x.root(3)
+
+
+def _exp2(orders: Orders, x: arb) -> Any:
+    return arb(2) ** x * arb(2).log() ** orders[0]
+
+
+def _log1mexp(x: arb) -> Any:
+    return (-(-x).exp()).log1p() if x > 1 else (-(-x).expm1()).log()
 
 
 reciprocal = Smooth("division", _reciprocal, roundings=1)
@@ -103,10 +98,10 @@ FUNCTIONS = {
         of_one("arctanh", arb.atanh, lambda x: 1 / (1 - x * x)),
         of_one("sigmoid", _sigmoid, _bell, cancels=True),
         of_one("softplus", lambda x: x.exp().log1p(), _sigmoid, cancels=True),
-        of_one("sinc", arb.sinc_pi, _sinc_slope, cancels=True),
-        of_one("i0", lambda x: x.bessel_i(0), lambda x: x / 2 * _hypergeometric(2, x * x / 4)),
-        of_one("digamma", arb.digamma, _trigamma),
+        of_one("log1mexp", _log1mexp, lambda x: 1 / (x.exp() - 1)),
+        of_one("cbrt", _cbrt, lambda x: ((x * x).log() / -3).exp() / 3),
+        Smooth("exp2", _exp2),
         Smooth("arctan2", _arctan2),
-        by_differences("betainc", _betainc),
+        *SPECIAL,
     ]
 }

@@ -153,6 +153,8 @@ def compare(holds: Callable[[Grid, int], Grid], a: Array, b: Array | float) -> C
         return Condition(x.shape, holds(gaps, 0), tied, None)
     what = "a comparison is at its edge"
     equal = (x.base.exact == y.base.exact) & (reach(x.base.error - y.base.error) == 0)
+    if not (x.tape or y.tape or (tied & ~equal).any()):
+        return Condition(x.shape, holds(gaps, 0), np.zeros_like(tied), None)
     fault = undefined(_at_ties(x, y, tied, what), tied & ~equal, f"{what}, within rounding")
     return Condition(x.shape, holds(gaps, 0), tied, fault)
 

@@ -1,4 +1,4 @@
-"""How the reference evaluates each operation of the language."""
+"""How the reference evaluates each operation of the language that has no definition."""
 
 import math
 import operator as op
@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from adbench.language import shapes
+from adbench.language.dtypes import rounded_to
+from adbench.language.operations import OPERATIONS
 from adbench.language.program import Node
-from adbench.reference import formulas, kinks, linear, spectra
-from adbench.reference.arithmetic import Grid
+from adbench.reference import formulas, indexing, kinks, linear, special, spectra
+from adbench.reference.arithmetic import ARITHMETIC, Grid
 from adbench.reference.arrays import Array, constant, detached, total
 from adbench.reference.functions import FUNCTIONS, power, sqrt
+from adbench.reference.moves import ABSENT
 from adbench.reference.selection import assembled
 
 # Takes the operands, which are arrays or conditions, and the node.
@@ -67,6 +70,41 @@ def _index(array: Array, node: Node) -> Array:
     return array[shapes.slices(node.options["index"])]
 
 
+def _moved(move: Callable[..., Grid]) -> Evaluator:
+    # Places count from 1 here, so that the zeros which NumPy fills in become absent.
+    return lambda x, node: x[0].arranged(
+        lambda places: move(places - ABSENT, **node.options) + ABSENT
+    )
+
+
+def _place(sign: int) -> Evaluator:
+    def evaluate(operands: Sequence[Array], node: Node) -> Array:
+        axis = node.options["axis"]
+        lanes = operands[0].arranged(
+            np.ravel if axis is None else lambda x: np.moveaxis(x, axis, -1)
+        )
+        return indexing.place_of_extreme(lanes, sign)
+
+    return evaluate
+
+
+def _gathering(pick: Callable[..., Grid]) -> Evaluator:
+    def evaluate(x: Sequence[Array], node: Node) -> Array:
+        axis = node.options["axis"]
+        return indexing.gather(x[0], x[1], x[0].shape[axis], partial(pick, axis=axis))
+
+    return evaluate
+
+
+def _arange(_: Sequence[Array], node: Node) -> Array:
+    numbers = range(*(node.options[key] for key in ("start", "stop", "step")))
+    return constant(rounded_to(ARITHMETIC.get().dtype, numbers))
+
+
+def _logaddexp(a: Array, b: Array) -> Array:
+    return formulas.logsumexp(formulas.paired(a, b))
+
+
 _COMPARISONS = {"Lt": op.lt, "LtE": op.le, "Gt": op.gt, "GtE": op.ge, "Eq": op.eq, "NotEq": op.ne}
 
 _OF_OPERANDS: dict[str, Callable[..., Any]] = {
@@ -83,7 +121,7 @@ _OF_OPERANDS: dict[str, Callable[..., Any]] = {
     "Invert": kinks.negate,
     "square": lambda x: x * x,
     "hypot": lambda a, b: formulas.norm(formulas.paired(a, b)),
-    "logaddexp": lambda a, b: formulas.logsumexp(formulas.paired(a, b)),
+    "logaddexp": _logaddexp,
     "abs": kinks.absolute,
     "sign": kinks.sign,
     "relu": lambda x: kinks.maximum(x, 0),
@@ -92,7 +130,13 @@ _OF_OPERANDS: dict[str, Callable[..., Any]] = {
     "clip": kinks.clip,
     "where": kinks.where,
     "stop_gradient": detached,
-    "diag": linear.diag,
+    "floor": indexing.floor,
+    "ceil": lambda x: -indexing.floor(-x),
+    "round": indexing.nearest_whole,
+    "trunc": indexing.trunc,
+    "ScatterSet": partial(indexing.scatter, adds=False),
+    "ScatterAdd": partial(indexing.scatter, adds=True),
+    "expm": spectra.exponential,
     "MatMult": op.matmul,
     "dot": op.matmul,
     "trace": lambda a: total(linear.diag(a)),
@@ -109,6 +153,18 @@ _OF_OPERANDS: dict[str, Callable[..., Any]] = {
 
 EVALUATORS: dict[str, Evaluator] = {
     **{name: _of_operands(function) for name, function in _OF_OPERANDS.items()},
+    **{name: _moved(entry.move) for name, entry in OPERATIONS.items() if entry.move},
+    "polygamma": lambda x, node: special.polygamma(node.options["n"])(x[0]),
+    "expn": lambda x, node: special.expn(node.options["n"])(x[0]),
+    "take": _gathering(np.take),
+    "take_along_axis": _gathering(np.take_along_axis),
+    "argmax": _place(1),
+    "argmin": _place(-1),
+    "argsort": _along_axis(indexing.argsort),
+    "cummax": _along_axis(partial(formulas.running, kinks.maximum)),
+    "cummin": _along_axis(partial(formulas.running, kinks.minimum)),
+    "cumlogsumexp": _along_axis(lambda x: linear.normwise(formulas.running(_logaddexp, x))),
+    "arange": _arange,
     "WholePow": lambda x, node: formulas.whole_power(x[0], node.options["n"]),
     "ldexp": lambda x, node: formulas.ldexp(x[0], node.options["n"]),
     "Index": lambda x, node: _index(x[0], node),

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from adbench.reference import moves, rounded
-from adbench.reference.arithmetic import ARITHMETIC, Grid
+from adbench.reference.arithmetic import ARITHMETIC, INFINITE, Grid
 from adbench.reference.arrays import Array, Arrays, absent, apply, linear, push_sum, take, unchanged
 from adbench.reference.rounded import Rounded
 
@@ -65,9 +65,11 @@ def undefined(x: Array, mask: Grid, reason: str) -> Array:
     return amended(x, lambda base: moves.undefined(base, mask, reason)) if mask.any() else x
 
 
-def bounded(x: Array, what: str) -> Array:
+def bounded(x: Array, what: str, *, may_be_infinite: bool = False) -> Array:
     """As the framework holds it, in the dtype: undefined where it overflows."""
     arithmetic, sizes = ARITHMETIC.get(), np.abs(x.base.near)
+    if may_be_infinite and arithmetic.has_infinity:
+        sizes[sizes > INFINITE / 2] = 0
     largest = np.fmax.reduce(sizes, None)
     if largest > arithmetic.huge:
         rounded.question(x.base.exact[sizes > arithmetic.huge])

@@ -1,6 +1,10 @@
 """Eigenvalues, singular values, and functions of a matrix as a whole."""
 
+import math
+from itertools import count
+
 import numpy as np
+from flint import ctx
 
 from adbench.reference import factorizations, kinks, rounded
 from adbench.reference.arithmetic import reach
@@ -8,7 +12,7 @@ from adbench.reference.arrays import Array, constant
 from adbench.reference.functions import reciprocal, sqrt
 from adbench.reference.linear import MatrixFunction, Rule, diag, inverse, mirrored, normwise
 from adbench.reference.moves import ABSENT
-from adbench.reference.selection import assembled, choose, join, only
+from adbench.reference.selection import assembled, choose, join, only, undefined
 
 
 def _untied(values: Array) -> Array:
@@ -65,3 +69,19 @@ def _square_root_rule(_: Array, root: Array) -> Rule:
 
 def square_root(matrix: Array) -> Array:
     return normwise(MatrixFunction(factorizations.square_root, _square_root_rule)(matrix))
+
+
+def exponential(matrix: Array) -> Array:
+    """By its series at a fraction of the matrix, up to terms that the precision does not see."""
+    size = matrix.shape[0]
+    sizes = np.nan_to_num(np.abs(matrix.base.near), posinf=0)
+    halvings = min(60, max(0, math.frexp(sizes.max() * size)[1]))
+    small, identity = matrix * 2.0**-halvings, constant(np.eye(size))
+    terms = next(n for n in count(1) if math.lgamma(n) > ctx.prec * math.log(2)) + 4
+    result = identity
+    for n in range(terms, 0, -1):
+        result = identity + small @ result * reciprocal(constant(n))
+    for _ in range(halvings):
+        result = result @ result
+    too_large = (sizes.max(-1, keepdims=True) * size > 2.0**60).repeat(matrix.size, -1)
+    return undefined(normwise(result), too_large, "`expm` overflows")

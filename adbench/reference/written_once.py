@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
+from adbench.language.dtypes import limits_of
 from adbench.language.plan import Plan, make_plan
 from adbench.language.program import Refusal
 from adbench.language.schema import Computation
@@ -63,7 +62,7 @@ class WrittenOnce:
         self._plain = found = self._plain or evaluator(plan)
         # A value that has only lost its tail, as when log(1 + 1e-18) comes out as 0, is no sign
         # of a slip either.
-        tail = Tolerance(atol=100 * float(np.finfo(plan.dtype).eps))
+        tail = Tolerance(atol=100 * float(limits_of(plan.dtype).eps))
         finding, worst = answer.hold_against(value, answer.answer(plan, tail, found))
         if finding.outcome not in (Outcome.WRONG, Outcome.NONFINITE):
             return None

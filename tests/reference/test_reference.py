@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.batch import make_job, run_batch
 from support.jobs import run_job
-from support.programs import numpy_value
+from support.programs import NUMPY, numpy_value
 
 from adbench.language.operations import OPERATIONS
 from adbench.language.schema import Computation
@@ -113,9 +113,12 @@ def test_the_tolerance_follows_the_dtype():
 
 @pytest.mark.parametrize(
     "name",
-    [n for n, e in OPERATIONS.items() if e.operands == "a" and not e.options and n.islower()
-     and n not in ("diag", "trace", "det", "inv", "cholesky", "qr_r", "stop_gradient", *ITERATIVE)],
-)  # fmt: skip
+    [
+        n
+        for n, e in OPERATIONS.items()
+        if e.examples[0] == "f(a)" and n in NUMPY.keys() - {"stop_gradient"}
+    ],
+)
 def test_each_second_derivative_agrees_with_differences_of_numpy(name):
     x, step = 1.6 if name == "arccosh" else 0.6, 1e-4
     low, middle, high = (numpy_value(f"{name}(x)", {"x": x + k * step}) for k in (-1, 0, 1))

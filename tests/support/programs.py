@@ -75,13 +75,12 @@ class Updatable(np.ndarray):
 
 
 NUMPY = {
+    **{name: getattr(scipy.special, name) for name in scipy.special.__all__},
     **{name: getattr(np, name) for name in dir(np) if not name.startswith("_")},
     **{name: getattr(np.linalg, name) for name in ("norm", "solve", "det", "inv", "cholesky")},
-    **{
-        name: getattr(scipy.special, name)
-        for name in ("logsumexp", "softmax", "log_softmax", "digamma")
-    },
-    "betainc": scipy.special.betainc,
+    **{name: getattr(np.linalg, name) for name in ("slogdet", "pinv", "matrix_power")},
+    **{name: getattr(scipy.linalg, name) for name in ("expm", "solve_triangular")},
+    "average": lambda a, b, **options: np.average(a, weights=b, **options),
     "eigvalsh": np.linalg.eigvalsh,
     "svdvals": scipy.linalg.svdvals,
     "sqrtm": scipy.linalg.sqrtm,

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from adbench.frameworks.enzyme.moves import MOVES
 from adbench.frameworks.julia import arrays
-from adbench.frameworks.lowering import Lowering, template
+from adbench.frameworks.lowering import Lowering, bodies, template
 from adbench.language import shapes
 from adbench.language.operations import OPERATORS
 from adbench.language.program import Node
@@ -70,7 +71,39 @@ def _filled(_: Sequence[Text], node: Node) -> str:
     return f"{node.op}(T, {tuple_of(node.shape)})" if node.shape else f"{node.op[:-1]}(T)"
 
 
-_SAME_NAME = "exp expm1 log log1p log2 log10 sqrt sin cos tan sinh cosh tanh sinc hypot abs sign"
+def _part(which: str, function: str) -> Lowering:
+    """Of a function that gives a pair."""
+    return lambda x, node: f"{which}{_dot(node)}({_elementwise(function)(x, node)})"
+
+
+def _accumulated(function: str) -> Lowering:
+    return lambda x, node: f"accumulate({function}, {x[0]}; dims = {node.options['axis'] + 1})"
+
+
+def _median(x: Sequence[Text], node: Node) -> Text:
+    axes = range(x[0].rank) if node.options["axis"] is None else [node.options["axis"]]
+    return arrays.reduction("median(", x[0], axes, node.shape)
+
+
+def _order(node: Node) -> str:
+    return str(node.options["ord"]).replace("inf", "Inf")
+
+
+def _scan(x: Sequence[Text], node: Node) -> str:
+    carried, steps = node.options["carried"], node.options["steps"]
+    ys = tuple_of(f"zeros(T, {tuple_of(shape)})" for shape in node.options["shapes"][carried:])
+    given = f"{tuple_of(x[:carried])}, {tuple_of(x[carried:])}"
+    return f"scan({commas(bodies(node))}, {given}, {ys}, {steps})"
+
+
+def _cond(x: Sequence[Text], node: Node) -> str:
+    yes, no = (f"{name}({commas(x[1:])})" for name in bodies(node))
+    return f"{x[0].atom} ? {yes} : {no}"
+
+
+_SAME_NAME = """exp expm1 log log1p log2 log10 sqrt sin cos tan sinh cosh tanh sinc hypot abs sign
+exp2 cbrt deg2rad rad2deg floor ceil round trunc copysign logit xlogy xlog1py erf erfc erfcx erfinv
+gamma beta zeta"""
 _ELEMENTWISE = {
     **{name: name for name in [*_SAME_NAME.split(), "logaddexp", "digamma"]},
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
@@ -84,6 +117,17 @@ _ELEMENTWISE = {
     "minimum": "min",
     "clip": "clamp",
     "where": "ifelse",
+    "reciprocal": "inv",
+    "remainder": "mod",
+    "fmod": "rem",
+    "log1mexp": "log1mexp(.-({}))",
+    "dawsn": "dawson",
+    "i1": "besseli(1, {})",
+    "i0e": "besselix(0, {})",
+    "i1e": "besselix(1, {})",
+    "expi": "expinti",
+    "exp1": "expint",
+    "betaln": "logbeta",
 }
 
 LOWERINGS: dict[str, Lowering] = {
@@ -93,7 +137,12 @@ LOWERINGS: dict[str, Lowering] = {
     "Set": _update("updated"),
     "AddAt": _update("added"),
     **{name: _elementwise(function) for name, function in _ELEMENTWISE.items()},
-    "betainc": lambda x, node: f"first{_dot(node)}({_elementwise('beta_inc')(x, node)})",
+    "betainc": _part("first", "beta_inc"),
+    "gammaln": _part("first", "logabsgamma"),
+    "gammainc": _part("first", "gamma_inc"),
+    "gammaincc": _part("last", "gamma_inc"),
+    "polygamma": lambda x, node: f"polygamma{_dot(node)}({node.options['n']}, {x[0]})",
+    "expn": lambda x, node: f"expint{_dot(node)}({node.options['n']}, {x[0]})",
     "ldexp": lambda x, node: f"ldexp{_dot(node)}({x[0]}, {node.options['n']})",
     "stop_gradient": template("stop_gradient({})"),
     **{name: _reduction(name) for name in ("sum", "prod", "mean", "var", "std", "logsumexp")},
@@ -104,8 +153,7 @@ LOWERINGS: dict[str, Lowering] = {
     "zeros": _filled,
     "ones": _filled,
     "eye": lambda _, node: f"Matrix{{T}}(I, {commas(node.shape)})",
-    "diag": lambda x, _: f"{'diagm' if x[0].rank == 1 else 'diag'}({x[0]})",
-    "reshape": lambda x, node: arrays.reshape(x[0], node.shape),
+    **MOVES,
     "transpose": lambda x, node: (
         f"permutedims({x[0]}, {arrays.dims(node.options['axes'])})" if node.rank > 1 else x[0]
     ),
@@ -125,12 +173,38 @@ LOWERINGS: dict[str, Lowering] = {
     "tridiagonal_solve": template(
         r"(Tridiagonal({0.atom}[2:end], {1}, {2.atom}[1:end-1]) \ {3.atom})"
     ),
+    "cummax": _accumulated("max"),
+    "cummin": _accumulated("min"),
+    "cumlogsumexp": _accumulated("logaddexp"),
+    "median": _median,
+    "diff": lambda x, node: (
+        arrays.along("diff", x[0], node.options["axis"]) if node.options["n"] == 1 else None
+    ),
+    "vector_norm": lambda x, node: None if node.shape else f"norm({x[0]}, {_order(node)})",
+    "matrix_norm": lambda x, node: (
+        None if isinstance(node.options["ord"], str) else f"opnorm({x[0]}, {_order(node)})"
+    ),
+    "kron": template("kron({}, {})"),
+    "cross": lambda x, node: f"cross({commas(x)})" if node.rank == 1 else None,
+    "slogdet": template("collect(reverse(logabsdet({})))"),
+    "pinv": template("pinv({})"),
+    "matrix_power": lambda x, node: f"({x[0].atom} ^ {node.options['n']})",
+    "expm": template("exp({})"),
+    "solve_triangular": lambda x, node: (
+        rf"({'Lower' if node.options['lower'] else 'Upper'}Triangular({x[0]}) \ {x[1].atom})"
+    ),
+    "cov": template("cov({}; dims = 2)"),
+    "corrcoef": template("cor({}; dims = 2)"),
+    "scan": _scan,
+    "cond": _cond,
+    "while_loop": lambda x, node: (
+        f"bounded_while({commas(bodies(node))}, {tuple_of(x)}, {node.options['steps']})"
+    ),
 }
 
-# The package that a lowering calls, where that is not in the standard library.
+# The functions that lowerings call from each package, where that is not the standard library.
 PACKAGES = {
-    **dict.fromkeys(
-        ["logaddexp", "sigmoid", "softplus", "logsumexp", "softmax"], "LogExpFunctions"
-    ),
-    **dict.fromkeys(["i0", "digamma", "betainc"], "SpecialFunctions"),
+    "LogExpFunctions": "logaddexp logistic log1pexp log1mexp logsumexp softmax logit xlogy xlog1py",
+    "SpecialFunctions": """besseli besselix digamma polygamma gamma logabsgamma gamma_inc beta
+    logbeta beta_inc erf erfc erfcx erfinv dawson expint expinti zeta""",
 }

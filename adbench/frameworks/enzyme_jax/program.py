@@ -1,13 +1,15 @@
 """Write a plan as a JAX program in which Enzyme takes every derivative."""
 
 import math
+from functools import reduce
 
-from adbench.frameworks.enzyme_jax.lowerings import LOWERINGS
+from adbench.frameworks.enzyme_jax.lowerings import lowerings_in
 from adbench.frameworks.enzyme_jax.transforms import transforms_used_by
-from adbench.frameworks.lowering import Source, Unsupported
-from adbench.frameworks.python.lowerings import module, numbers
-from adbench.frameworks.python.program import Writer, function, mirror_lower
-from adbench.language.plan import Floats, Layer, Plan
+from adbench.frameworks.jax.lowerings import HELPERS
+from adbench.frameworks.lowering import Source, Unsupported, python_function
+from adbench.frameworks.python.lowerings import module
+from adbench.frameworks.python.program import Writer, mirror_lower
+from adbench.language.plan import Layer, Plan
 from adbench.language.text import commas
 
 # A loop inside a derivative is unrolled, and the time that a long one takes to compile is ours.
@@ -21,26 +23,35 @@ from enzyme_ad.jax import enzyme_jax_ir"""
 
 
 class _Writer(Writer):
-    lowerings = LOWERINGS
-    helpers = {"mirror_lower": mirror_lower("jnp")}
+    helpers = HELPERS | {"mirror_lower": mirror_lower("jnp")}
 
-    def array(self, values: Floats) -> str:
-        return f"np.array({numbers(values)}, np.{self.plan.dtype})"
-
-    def entry_point(self, name: str, plan: Plan) -> list[str]:
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.lowerings = lowerings_in(plan.dtype)
         fixed = [other for other in self.names if other not in self.wrt]
-        inputs = f"[{commas(self.wrt)}], [{commas(fixed)}]"
-        as_lists = [f"{inputs} = varying, fixed", f"return [f({commas(self.names)})]"]
-        transformed = "parts"
-        if name == "run" and not any(map(_differentiates, plan.layers)):
-            transformed = "jax.jit(enzyme_jax_ir()(parts))"
-        for layer in plan.layers:
-            transformed = self._transform(transformed, layer)
+        self._inputs = f"[{commas(self.wrt)}], [{commas(fixed)}]"
+
+    def array_from(self, lists: str) -> str:
+        return f"np.array({lists}, {'j' * (self.plan.dtype == 'bfloat16')}np.{self.plan.dtype})"
+
+    def transformed(self) -> tuple[list[str], str]:
+        differentiates = any(map(_differentiates, self.plan.layers))
+        start = "parts" if differentiates else "jax.jit(enzyme_jax_ir()(parts))"
+        return self._parts(), reduce(self._transform, self.plan.layers, start)
+
+    def plain(self) -> list[str]:
+        plan = self.plan.untransformed()
+        return [*self._parts(), *self.called(reduce(self._transform, plan.layers, "parts"), plan)]
+
+    def called(self, function: str, plan: Plan) -> list[str]:
         return [
-            *function("parts", ["varying", "fixed"], as_lists),
-            f"inputs = jax.device_put(({inputs}))",
-            f"return {transformed}(*inputs){'[0]' * (len(plan.parts) == 1)}",
+            f"inputs = jax.device_put(({self._inputs}))",
+            f"return {function}(*inputs){'[0]' * (len(plan.parts) == 1)}",
         ]
+
+    def _parts(self) -> list[str]:
+        as_lists = [f"{self._inputs} = varying, fixed", f"return [f({commas(self.names)})]"]
+        return python_function("parts", ["varying", "fixed"], as_lists)
 
     def _transform(self, below: str, layer: Layer) -> str:
         match layer.transform:

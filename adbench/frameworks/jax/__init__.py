@@ -1,5 +1,6 @@
 """JAX, with Equinox."""
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -65,6 +66,8 @@ class Jax(PythonFramework):
     def excuse(self, kind: str, message: str) -> Finding | None:
         if kind == "AttributeError" and message.startswith("module 'jax"):
             return Finding(Outcome.SKIPPED, f"this release lacks a function: {message}")
+        if kind == "NotImplementedError" and re.search(r"dtype b?float16", message):
+            return Finding(Outcome.SKIPPED, f"JAX lacks this in a half type: {message}")
         return None
 
 

@@ -32,6 +32,35 @@ end""",
     "stop_gradient": """\
 # The barrier keeps the compiler from seeing that this returns its argument, and using that.
 @noinline stop_gradient(source) = Base.inferencebarrier(copy)(source)::typeof(source)""",
+    "taken_along": """\
+taken_along(source, places, dim) =
+    [source[Base.setindex(Tuple(at), places[at], dim)...] for at in CartesianIndices(places)]""",
+    "scattered": """\
+function scattered(combine, source, places, values)
+    target = copy(source)
+    for at in CartesianIndices(places), rest in CartesianIndices(size(source)[2:end])
+        target[places[at], rest] = combine(target[places[at], rest], values[at, rest])
+    end
+    return target
+end""",
+    "scan": """\
+row_of(source::AbstractVector, at) = source[at]
+row_of(source, at) = copy(selectdim(source, 1, at))
+function scan(step::F, carry, xs, ys, steps) where {F}
+    for at in 1:steps
+        carry, outputs = step(carry..., map(x -> row_of(x, at), xs)...)
+        map((y, output) -> (selectdim(y, 1, at) .= output; nothing), ys, outputs)
+    end
+    return (carry..., ys...)
+end""",
+    "bounded_while": """\
+function bounded_while(test::F, step::G, state, max_steps) where {F,G}
+    for _ in 1:max_steps
+        test(state...)[1] || break
+        state = step(state...)
+    end
+    return state
+end""",
 }
 
 

@@ -1,9 +1,11 @@
 """The parts of a generated program that the Python frameworks share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
-from adbench.frameworks.lowering import Lowering, function_body, indented
+from adbench.frameworks.lowering import Lowering, function_body, python_function
+from adbench.frameworks.python.lowerings import number, numbers
 from adbench.language.plan import Floats, Layer, Plan
 from adbench.language.text import case_name, commas, tuple_of
 from adbench.language.unparse import plain_call
@@ -15,10 +17,6 @@ def mirror_lower(namespace: str) -> str:
 def mirror_lower(matrix):
     """The symmetric matrix with this lower triangle, which is all that NumPy reads."""
     return {namespace}.tril(matrix) + {namespace}.tril(matrix, -1).T'''
-
-
-def function(name: str, parameters: Sequence[str], body: Sequence[str]) -> list[str]:
-    return [f"def {name}({commas(parameters)}):", *indented(body)]
 
 
 class Writer(ABC):
@@ -34,30 +32,48 @@ class Writer(ABC):
         self.wrt = [case_name(name) for name in plan.wrt]
 
     @abstractmethod
-    def array(self, values: Floats) -> str:
-        """The code that makes this array."""
+    def array_from(self, lists: str) -> str:
+        """The code that makes an array, from the code for its nested lists."""
 
     @abstractmethod
-    def entry_point(self, name: str, plan: Plan) -> list[str]:
-        """The body of `plain` or `run`, which applies the plan's transforms to `f`."""
+    def transformed(self) -> tuple[list[str], str]:
+        """The lines to run first, and the code for `f` with the plan's transforms applied."""
+
+    @abstractmethod
+    def called(self, function: str, plan: Plan) -> list[str]:
+        """The lines that call such a function on the inputs, and return its result."""
+
+    @abstractmethod
+    def plain(self) -> list[str]:
+        """The body of `plain`."""
+
+    def array(self, values: Floats) -> str:
+        return self.array_from(numbers(values))
 
     def blocks(self) -> list[str]:
-        lines, result = function_body(self.plan.program, self.lowerings, repr)
-        code = "\n".join(function("f", self.names, [*lines, f"return {self.result(result.code)}"]))
-        entry_points = {"plain": self.plain(), "run": self.entry_point("run", self.plan)}
-        return [
-            *(helper for name, helper in self.helpers.items() if f"{name}(" in code),
-            code,
-            "\n".join(f"{case_name(n)} = {self.array(x)}" for n, x in self.plan.inputs.items()),
-            *("\n".join(function(name, [], body)) for name, body in entry_points.items()),
-        ]
-
-    def plain(self) -> list[str]:
-        return self.entry_point("plain", self.plan.untransformed())
+        lines, result = function_body(self.plan.program, self.lowerings, number)
+        code = python_function("f", self.names, [*lines, f"return {self.result(result.code)}"])
+        used = [text for name, text in self.helpers.items() if _calls(code, name)]
+        setup, transformed = self.transformed()
+        if self.plan.is_reusable:
+            given = f"{tuple_of(self.names)} = [{self.array_from('lists')} for lists in given]"
+            run = python_function("run", ["given"], [given, *self.called("transformed", self.plan)])
+            rest = [[*setup, f"transformed = {transformed}"], run]
+        else:
+            rest = [
+                [f"{case_name(name)} = {self.array(x)}" for name, x in self.plan.inputs.items()],
+                python_function("plain", [], self.plain()),
+                python_function("run", [], [*setup, *self.called(transformed, self.plan)]),
+            ]
+        return [*used, *map("\n".join, [code, *rest])]
 
     def result(self, code: str) -> str:
         """What `f` returns, given the expression for the program's result."""
         return code
+
+
+def _calls(lines: Sequence[str], name: str) -> bool:
+    return any(re.search(rf"(?<![\w.]){name}\(", line) for line in lines)
 
 
 class FunctionalWriter(Writer):
@@ -77,14 +93,17 @@ class FunctionalWriter(Writer):
     def plain(self) -> list[str]:
         return [f"return {plain_call(self.plan)}"]
 
-    def entry_point(self, name: str, plan: Plan) -> list[str]:
+    def transformed(self) -> tuple[list[str], str]:
         # The other inputs stay arguments, so that a jit does not fold them in as constants.
-        transformed = "f"
+        function = "f"
         setup: list[str] = []
-        for number, layer in enumerate(plan.layers, 1):
-            transformed = self.transform(transformed, layer, f"{layer.transform}_{number}", setup)
-        call = f"{transformed}({commas(self.names)})"
-        return [*setup, f"return {self.leaves.format(call) if len(plan.parts) > 1 else call}"]
+        for depth, layer in enumerate(self.plan.layers, 1):
+            function = self.transform(function, layer, f"{layer.transform}_{depth}", setup)
+        return setup, function
+
+    def called(self, function: str, plan: Plan) -> list[str]:
+        call = f"{function}({commas(self.names)})"
+        return [f"return {self.leaves.format(call) if len(plan.parts) > 1 else call}"]
 
     def transform(self, below: str, layer: Layer, name: str, setup: list[str]) -> str:
         """The transformed function's code. What it needs defined first is added to `setup`."""
@@ -92,7 +111,7 @@ class FunctionalWriter(Writer):
         if layer.transform == "jit":
             return self.jit(below, name, setup)
         if layer.transform in ("jvp", "vjp"):
-            setup += function(name, names, self._product(below, layer))
+            setup += python_function(name, names, self._product(below, layer))
             return name
         option = ""
         if layer.transform == "vmap":

@@ -55,6 +55,8 @@ class Torch(PythonFramework):
     def excuse(self, kind: str, message: str) -> Finding | None:
         if kind == "AttributeError" and message.startswith("module 'torch"):
             return Finding(Outcome.SKIPPED, f"this release lacks a function: {message}")
+        if re.search(r"not implemented for '(Half|BFloat16)'|Low precision dtypes", message):
+            return Finding(Outcome.SKIPPED, f"PyTorch lacks this in a half type: {message}")
         if kind.endswith("LinAlgError"):
             return Finding(Outcome.INCONCLUSIVE, f"PyTorch has no plain value here: {message}")
         return None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from adbench.frameworks.lowering import Lowering, template
 from adbench.frameworks.python.lowerings import SYNTAX, call
 from adbench.frameworks.python.program import mirror_lower
+from adbench.frameworks.torch.functions import FUNCTIONS
 from adbench.language.program import Node
 from adbench.language.text import Text, commas, tuple_of
 
@@ -14,17 +15,34 @@ HELPERS = {
 def softplus(x):
     """By default PyTorch's is exactly x above 20. This one is so only where exp overflows."""
     return torch.nn.functional.softplus(x, threshold=700 if x.dtype == torch.float64 else 85)''',
+    "scan": """\
+def scan(step, carry, xs, length):
+    rows = []
+    for n in range(length):
+        carry, ys = step(*map(torch.as_tensor, carry), *(x[n] for x in xs))
+        rows.append([torch.as_tensor(y) for y in ys])
+    return (*map(torch.as_tensor, carry), *map(torch.stack, zip(*rows)))""",
+    "branch": """\
+def branch(condition, if_true, if_false, *operands):
+    return [torch.as_tensor(x) for x in (if_true if condition else if_false)(*operands)]""",
+    "bounded_while": """\
+def bounded_while(test, step, state, max_steps):
+    for _ in range(max_steps):
+        if not test(*state)[0]:
+            break
+        state = [torch.as_tensor(x) for x in step(*state)]
+    return state""",
 }
 
 _AS_IN_NUMPY = """exp expm1 log log1p log2 log10 sqrt square sin cos tan arcsin arccos arctan sinh
 cosh tanh arcsinh arccosh arctanh sinc arctan2 hypot logaddexp i0 abs sign maximum minimum clip
-where diag trace sigmoid relu digamma"""
+where trace sigmoid relu digamma"""
 
 
 def _as_tensors(lowering: Lowering, *, takes_numbers: bool) -> Lowering:
     """PyTorch's functions refuse a Python number. Its operators take one beside a tensor."""
 
-    def lower(operands: Sequence[Text], node: Node) -> str | Text:
+    def lower(operands: Sequence[Text], node: Node) -> str | Text | None:
         is_number = [operand.op == "number" for operand in node.operands]
         if not takes_numbers or all(is_number):
             pairs = zip(operands, is_number, strict=True)
@@ -68,7 +86,7 @@ def _joining(function: str) -> Lowering:
     return lambda operands, node: f"{function}([{commas(operands)}], dim={node.options['axis']})"
 
 
-def _index(operands: Sequence[Text], node: Node) -> str | Text:
+def _index(operands: Sequence[Text], node: Node) -> str | Text | None:
     """A tensor has no negative steps, so such an axis is read forwards and then flipped."""
     index = node.options["index"]
     kept = [part for part in index if isinstance(part, range)]
@@ -95,6 +113,7 @@ def _update(operands: Sequence[Text], node: Node) -> str:
 
 
 _FUNCTIONS: dict[str, Lowering] = {
+    **FUNCTIONS,
     "Invert": call("torch.logical_not"),
     "Index": _index,
     "Set": _update,

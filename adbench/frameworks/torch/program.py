@@ -1,10 +1,10 @@
 """Write a plan as a PyTorch program, whose transforms are those of `torch.func`."""
 
-from adbench.frameworks.lowering import Source, Unsupported
-from adbench.frameworks.python.lowerings import module, numbers
-from adbench.frameworks.python.program import FunctionalWriter, function
+from adbench.frameworks.lowering import Source, Unsupported, python_function
+from adbench.frameworks.python.lowerings import module
+from adbench.frameworks.python.program import FunctionalWriter
 from adbench.frameworks.torch.lowerings import HELPERS, LOWERINGS
-from adbench.language.plan import Floats, Plan
+from adbench.language.plan import Plan
 from adbench.language.text import commas
 
 # An unknown backend raises here, as the module loads, and so is the case's fault.
@@ -23,8 +23,8 @@ class _Writer(FunctionalWriter):
         "torch.utils._pytree.tree_unflatten({}, torch.utils._pytree.tree_flatten(value)[1])"
     )
 
-    def array(self, values: Floats) -> str:
-        return f"torch.tensor({numbers(values)})"
+    def array_from(self, lists: str) -> str:
+        return f"torch.tensor({lists})"
 
     def result(self, code: str) -> str:
         return f"torch.tensor({code})" if self.plan.program.result.op == "number" else code
@@ -32,7 +32,7 @@ class _Writer(FunctionalWriter):
     def jit(self, below: str, name: str, setup: list[str]) -> str:
         # Without `fullgraph`, PyTorch falls back to eager mode, and the job would test no compiler.
         setup.append("@torch.compile(backend=BACKEND, fullgraph=True)")
-        setup += function(name, self.names, [f"return {below}({commas(self.names)})"])
+        setup += python_function(name, self.names, [f"return {below}({commas(self.names)})"])
         return name
 
 
@@ -42,6 +42,10 @@ def to_torch(plan: Plan) -> Source:
     if compiles and transforms[-1] != "jit":
         # PyTorch documents that torch.func cannot be applied to a compiled function.
         raise Unsupported(f"{transforms[-1]} of jit")
+    branching = [node.op for node in plan.program.nodes() if node.op in ("cond", "while_loop")]
+    if branching and (tracing := {"jit", "vmap"}.intersection(transforms)):
+        # They are Python's own `if` and `while`, which PyTorch documents that it cannot trace.
+        raise Unsupported(f"{min(tracing)} of {branching[0]}")
     imports = "import os\n\nimport torch\nimport torch._dynamo" if compiles else "import torch"
     header = f"{imports}\n\ntorch.set_default_dtype(torch.{plan.dtype})"
     return module([f"{header}\n{_COMPILING}" if compiles else header, *_Writer(plan).blocks()])

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from adbench.language.builder import Builder
+from adbench.language.dtypes import rounded_to
 from adbench.language.plan import make_plan
 from adbench.language.program import Node, Refusal
 from adbench.language.schema import Computation
@@ -43,7 +44,18 @@ def size(computation: Computation) -> tuple[int, ...]:
 def passes(*, by_value: bool) -> list[Pass[Computation]]:
     """`by_value` is for a wrong result, whose signature does not tell one bug from another."""
     bypass = [] if by_value else [_bypasses]
-    return [_branches, _single_operations, _transforms, _cuts, *bypass, _shapes, _values]
+    every = [_branches, _single_operations, _transforms, _cuts, *bypass, _shapes, _values]
+    return [one if one in (_transforms, _values) else _on_graphs(one) for one in every]
+
+
+def _on_graphs(edits: Pass[Computation]) -> Pass[Computation]:
+    """A computation with a `scan`, a `cond` or the like is no graph, and keeps its text."""
+
+    def guarded(computation: Computation) -> Proposals:
+        if not any(node.bodies for node in make_plan(computation).program.nodes()):
+            yield from edits(computation)
+
+    return guarded
 
 
 @dataclass
@@ -148,8 +160,8 @@ def _valid(computation: Computation, **changes: Any) -> list[Computation]:
 
 def _numbers(array: Any, dtype: str) -> Any:
     """In the fewest digits that give the same bits."""
-    with np.errstate(over="ignore"):
-        return np.asarray(array).astype(dtype).astype(str).astype(float).tolist()
+    rounded = rounded_to(dtype, array)
+    return (rounded if dtype == "bfloat16" else rounded.astype(str)).astype(float).tolist()
 
 
 def _transforms(computation: Computation) -> Proposals:
