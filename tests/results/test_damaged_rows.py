@@ -9,7 +9,7 @@ from support.rows import make_row
 
 from adbench import terminal
 from adbench.cases.library import Library
-from adbench.report import diff, diff_formats, html, markdown, records, table
+from adbench.report import diff, diff_formats, html, markdown, matrix, records, summary
 from adbench.report.model import build_report
 from adbench.results import dataset
 from adbench.results.reader import Results
@@ -25,7 +25,8 @@ def test_no_column_can_cause_a_traceback(tmp_path, column):
         damaged = whole.set_column(SCHEMA.names.index(column), column, pa.array([value] * 3))
         pq.write_table(damaged, tmp_path / f"{number}.parquet")
     report = build_report(Results(tmp_path), Library([]))
-    table.print_report(report, terminal.console(io.StringIO()))
+    for show in summary.print_summary, matrix.print_full:
+        show(report, terminal.console(io.StringIO()))
     diff_formats.as_json(diff.compare(report, report))
     for render in html.as_html, markdown.as_markdown, records.as_json, records.as_csv:
         assert "sound" in render(report)

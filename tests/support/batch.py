@@ -19,17 +19,18 @@ from adbench.process.supervisor import CHANNEL_FILE, Bounds, supervise
 from adbench.reference.tolerance import Tolerance
 from adbench.reference.written_once import WrittenOnce
 
-# For each Enzyme program but the first, which also compiles Enzyme.
-ENZYME_LIMIT_S = 90
+# For each program, but for the first in Julia, which also compiles Enzyme.
+LIMIT_S = 90
 
 DRIVERS = {
     "python": f"""if True:
-        import sys
+        import signal, sys
         sys.path.insert(0, {str(locations.PACKAGE)!r})
         from worker import gauges, job
         sys.path.pop(0)
         _, framework, *requests = sys.argv
         for request in requests:
+            signal.alarm({LIMIT_S})
             try:
                 job.main(framework, request)
             except SystemExit:
@@ -40,7 +41,7 @@ DRIVERS = {
     """,
     "julia": f"""import ADBenchWorker
         for (number, request) in enumerate(copy(ARGS))
-            ccall(:alarm, Cuint, (Cuint,), number == 1 ? 240 : {ENZYME_LIMIT_S})
+            ccall(:alarm, Cuint, (Cuint,), number == 1 ? 240 : {LIMIT_S})
             ADBenchWorker.main(["job", request])
         end""",
 }
@@ -51,7 +52,7 @@ def make_job(table, environment):
     once = WrittenOnce(computation, Tolerance(), None)
     code = {environment.framework: Code("once", Path("computation"), "", {})}
     variant = Variant("default", Settings(computation=computation), code, once=once)
-    return Job(Case("random", Path(), "", {}), variant, environment, Options(ENZYME_LIMIT_S))
+    return Job(Case("random", Path(), "", {}), variant, environment, Options(LIMIT_S))
 
 
 def run_batch(jobs, plain=True):
