@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from adbench import __version__
-from adbench.cli import reading_commands, running_commands
+from adbench.cli import hunt_command, reading_commands, running_commands
 
 app = typer.Typer(
     add_completion=False,
@@ -15,6 +15,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(running_commands.app)
+app.add_typer(hunt_command.app)
 app.add_typer(reading_commands.app)
 
 

@@ -67,6 +67,8 @@ class Framework(ABC):
     # Set for every job. The user's own variables with a `withheld` prefix are not passed on.
     variables: Mapping[str, str] = {}
     withheld: tuple[str, ...] = ()
+    # Whether a hunt adds `jit`, because one compilation costs less than one for each operation.
+    hunts_under_jit = False
     signature_rules = SignatureRules()
     # How to get a build for GPUs, if its probe can find one.
     gpu_advice = ""

@@ -1,0 +1,1 @@
+"""Looking for failures that nobody has reported."""

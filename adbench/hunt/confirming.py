@@ -1,0 +1,183 @@
+"""Make an alarm as simple as it will go, confirm it alone in a fresh process, and describe it."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from packaging.version import Version
+
+from adbench import locations
+from adbench.cases import attribution
+from adbench.cases.case import DEFAULT_VARIANT, Case, Variant
+from adbench.cases.schema import Settings
+from adbench.catalogue.leads import resembling
+from adbench.catalogue.operations import SECOND_ORDER
+from adbench.engine.execution import execute_once
+from adbench.engine.job import Job, Options
+from adbench.environments.environment import Environment
+from adbench.hunt.alarms import Alarm
+from adbench.hunt.series import LIMIT_S
+from adbench.judging.signature import pattern_for
+from adbench.language.points import Place
+from adbench.language.schema import Computation
+from adbench.outcome import FAILURES, Outcome
+from adbench.process.fork_server import ForkServers
+from adbench.reference.tolerance import Tolerance
+from adbench.reference.written_once import WrittenOnce
+from adbench.results.row import Row
+from adbench.terminal import one_line
+
+_NO_RULE = re.compile(
+    r"not ?implemented|not support|NoDerivative|No (augmented )?(forward|reverse|derivative)", re.I
+)
+_WHAT = ["value", "derivative", "second derivative", "third derivative"]
+_HOW = {
+    Outcome.WRONG: "is wrong",
+    Outcome.NONFINITE: "is not finite",
+    Outcome.ERROR: "raises",
+    Outcome.CRASH: "crashes",
+    Outcome.TIMEOUT: "does not finish",
+}
+
+ANY_GRADIENT = Computation(function="x", transform=["grad"], inputs={"x": 1.0})
+
+
+def case_for(computation: Computation) -> Case:
+    # There is no such file, but its folder must exist, and hold no modules.
+    path, once = locations.CORPUS / "hunt.toml", WrittenOnce(computation, Tolerance(), None)
+    variant = Variant(DEFAULT_VARIANT, Settings(computation=computation), {}, once=once)
+    variant = attribution.with_code(variant, attribution.written_once(path), None)
+    return Case("hunt", path, "", {DEFAULT_VARIANT: variant})
+
+
+def job_for(computation: Computation, environment: Environment) -> Job:
+    case = case_for(computation)
+    return Job(case, case.variants[DEFAULT_VARIANT], environment, Options(LIMIT_S))
+
+
+@dataclass
+class Confirmer:
+    """For one alarm. `environments` are those of its framework."""
+
+    alarm: Alarm
+    environment: Environment
+    environments: Sequence[Environment]
+    servers: ForkServers
+    cancel: threading.Event
+    cpu_s: float = 0.0
+
+    def simplest(self) -> tuple[Computation, Row] | None:
+        """The plainest form that fails alone in the same way, in a warm process."""
+        for computation in self._forms():
+            row = self._run(computation, self.environment)
+            if row["outcome"] == self.alarm.outcome:
+                return computation, row
+        return None
+
+    def confirmed(self, computation: Computation) -> tuple[dict[str, Any], dict[str, Any]] | None:
+        """The facts for hunt.json and the case's table, if a fresh process fails too."""
+        alarm, environment = self.alarm, self.environment
+        row = self._run(computation, environment, fresh=True)
+        if row["outcome"] != alarm.outcome:
+            return None
+        rows = [
+            (other, row if other is environment else self._run(computation, other))
+            for other in self.environments
+        ]
+        failing = [(other, r) for other, r in rows if r["outcome"] in FAILURES]
+        passing = [other for other, r in rows if r["outcome"] == Outcome.PASS]
+        label = "accuracy_loss" if alarm.is_slight else "defect"
+        if alarm.outcome == Outcome.ERROR and _NO_RULE.search(row["message"] + row["signature"]):
+            label = "missing_rule"
+        title, message = self._title(computation), one_line(row["message"], 200)
+        facts = {
+            "framework": environment.framework,
+            "operations": [alarm.operation],
+            "outcome": alarm.outcome.value,
+            "label": label,
+            "known_as": self._known_as(label),
+            "title": title,
+            "order": alarm.order,
+            "place": alarm.point.place.name.lower(),
+            "slight": alarm.is_slight,
+            "message": message,
+            "signature": None if row["signature_weak"] else row["signature"],
+            "fails_on": [other.name for other, _ in failing],
+            "passes_on": [other.name for other in passing],
+            "regression": any(_release(a) < _release(b) for a in passing for b, _ in failing),
+        }
+        truth = row["reference"] or []
+        shown = truth[0] if len(truth) == 1 else truth[:12]
+        note = f"On {environment.name}: {message.partition('; the error')[0].rstrip('.')}."
+        return facts, {
+            "title": title,
+            "label": label,
+            "note": note + f" The right value {'starts' if len(truth) > 12 else 'is'} {shown}.",
+            "framework": environment.framework,
+            "computation": computation.model_dump(exclude_defaults=True),
+            "known": [_known(other, r) for other, r in failing],
+            "variants": self._control(computation),
+        }
+
+    def _run(self, computation: Computation, where: Environment, *, fresh: bool = False) -> Row:
+        servers = None if fresh else self.servers
+        row, _ = execute_once(job_for(computation, where), "hunt", self.cancel, servers)
+        self.cpu_s += row.get("cpu_s") or 0
+        return row
+
+    def _forms(self) -> Iterator[Computation]:
+        whole = self.alarm.probe.at(self.alarm.point.inputs)
+        eager = [name for name in whole.transform if name != "jit"]
+        for name in whole.wrt if len(whole.wrt) > 1 and eager else ():
+            yield whole.model_copy(update={"transform": eager, "wrt": [name]})
+        if eager != whole.transform:
+            yield whole.model_copy(update={"transform": eager})
+        yield whole
+
+    def _control(self, computation: Computation) -> dict[str, Any] | None:
+        choices: list[tuple[str, dict[str, Any]]] = []
+        if sound := self.alarm.sound:
+            choices.append(("the same at another point", {"inputs": dict(sound.inputs)}))
+        if self.alarm.order:
+            choices.append(("the plain value", {"transform": []}))
+        for words, change in choices:
+            row = self._run(computation.model_copy(update=change), self.environment)
+            if row["outcome"] == Outcome.PASS:
+                return {"control": {"note": f"Control: {words}.", "computation": change}}
+        return None
+
+    def _title(self, computation: Computation) -> str:
+        alarm, inputs = self.alarm, computation.inputs
+        by = " and ".join(computation.wrt or list(inputs)[:1])
+        where = ", ".join(f"{name} = {x:g}" for name, x in inputs.items() if not np.ndim(x))
+        if any(map(np.ndim, inputs.values())):
+            where = {Place.SPECIAL: "a special array", Place.TAIL: "an extreme array"}.get(
+                alarm.point.place, "an ordinary array"
+            )
+        words = [
+            f"The {_WHAT[alarm.order]} of {computation.function}",
+            f"by {by}" * (len(inputs) > 1 and alarm.order > 0),
+            _HOW[alarm.outcome],
+            f"at {where}" * (alarm.outcome != Outcome.ERROR or alarm.sound is not None),
+            f"in {computation.dtype}" * (computation.dtype != "float64"),
+        ]
+        return " ".join(filter(None, words))
+
+    def _known_as(self, label: str) -> str | None:
+        """By operation, outcome and kind, which does not prove that the cause is the same."""
+        alarm, where = self.alarm, self.environment
+        names = [alarm.operation, *[SECOND_ORDER] * (alarm.order > 1)]
+        leads = resembling(names, [alarm.outcome.value], where.framework, where.packages)
+        return next((lead.case.id for lead in leads if lead.label == label), None)
+
+
+def _release(environment: Environment) -> Version:
+    return Version(environment.version or "0")
+
+
+def _known(environment: Environment, row: Row) -> dict[str, Any]:
+    known = {"when": {environment.package: f"=={environment.version}"}, "outcome": row["outcome"]}
+    return known if row["signature_weak"] else known | {"signature": pattern_for(row["signature"])}

@@ -1,0 +1,116 @@
+"""Run many programs, each at many points, in one process for as long as it lives."""
+
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from adbench.engine.job import Job
+from adbench.engine.request import request_for
+from adbench.errors import HarnessError
+from adbench.outcome import Outcome
+from adbench.process.fork_server import ForkServers
+from adbench.process.observation import Observation
+from adbench.process.supervisor import CHANNEL_FILE, Bounds, start_fresh, watch
+
+# For one program and all its points.
+LIMIT_S = 60
+# After this many of its points have ended a process, the rest of a program's are left out.
+_MOST_ENDINGS = 2
+
+# A case whose `run` takes a new program, or "" for the last one. Its result starts with a number,
+# because a worker does not send the same value twice.
+_DRIVERS = {
+    "python": f"""\
+import signal
+
+def run(number, code, inputs):
+    global scope
+    if code:
+        signal.alarm({LIMIT_S})
+        scope = {{"__name__": "program"}}
+        exec(code, scope)
+    return [number, scope["run"](inputs)]
+""",
+    "julia": f"""\
+const LATEST = Ref{{Module}}()
+function run(; number, code, inputs)
+    if !isempty(code)
+        ccall(:alarm, Cuint, (Cuint,), {LIMIT_S})
+        LATEST[] = Core.eval(Main, :(module $(gensym()) end))
+        include_string(LATEST[], code)
+    end
+    return (number, Base.invokelatest(Core.eval(LATEST[], :run), inputs))
+end
+""",
+}
+
+
+@dataclass
+class Trial:
+    """A reusable program, and its inputs at each point."""
+
+    code: str
+    inputs: Sequence[Sequence[Any]]
+    # For each point that was tried: its elements, or how it ended the process.
+    results: dict[int, list[float] | Outcome] = field(default_factory=dict)
+
+    def waiting(self) -> list[int]:
+        endings = [n for n, result in self.results.items() if isinstance(result, Outcome)]
+        is_hopeless = 0 in endings or Outcome.TIMEOUT in self.results.values()
+        if is_hopeless or len(endings) >= _MOST_ENDINGS:
+            return []
+        return list(range(len(self.results), len(self.inputs)))
+
+
+def run_trials(
+    trials: Sequence[Trial], like: Job, servers: ForkServers, cancel: threading.Event
+) -> float:
+    """Fills in the results, and gives the CPU seconds. The processes are as `like`'s would be."""
+    seconds = 0.0
+    while waiting := [(trial, n) for trial in trials for n in trial.waiting()]:
+        steps = []
+        for number, (trial, n) in enumerate(waiting):
+            is_new = number == 0 or trial is not waiting[number - 1][0]
+            params = {"number": number, "code": trial.code * is_new, "inputs": trial.inputs[n]}
+            steps.append({"at": number, "times": 1, "params": params})
+        seen = _observe(steps, like, LIMIT_S * (len(trials) + 1), servers, cancel)
+        seconds += seen.cpu_s
+        if seen.fault or seen.phase in ("start", "load"):
+            why = seen.fault or (seen.exception or {}).get("message") or seen.last_line
+            raise HarnessError(f"{like.environment.name} could not run a hunt's programs: {why}")
+        for (trial, n), value in zip(waiting, seen.values, strict=False):
+            trial.results[n] = value["data"][1:]
+        for trial, n in waiting[len(seen.values) :][:1]:
+            is_late = seen.timed_out or seen.signal == "SIGALRM"
+            ending = Outcome.CRASH if seen.signal or seen.status is None else Outcome.ERROR
+            trial.results[n] = Outcome.TIMEOUT if is_late else ending
+    return seconds
+
+
+def _observe(
+    steps: Sequence[Mapping[str, Any]],
+    like: Job,
+    seconds: float,
+    servers: ForkServers,
+    cancel: threading.Event,
+) -> Observation:
+    bounds, framework = Bounds(seconds, like.bounds.memory_bytes), like.framework
+    # Naming the framework makes a fresh worker load it before the clock starts.
+    code = f"# For {framework.modules[0]}.\n{_DRIVERS[like.environment.language]}"
+    spec = like.server_spec
+    with (
+        servers.lend(spec, bounds.start_s, cancel) if spec else nullcontext() as server,
+        tempfile.TemporaryDirectory(prefix="adbench-", ignore_cleanup_errors=True) as name,
+    ):
+        folder = Path(name).resolve()
+        request = request_for(like, str(folder / CHANNEL_FILE))
+        request |= {"code": code, "steps": steps, "wants_plain": False}
+        (folder / "request").write_text(framework.encode(request), encoding="utf-8")
+        command = [*like.environment.command, str(folder / "request")]
+        fresh = partial(start_fresh, command, like.variables)
+        return watch(server.fork if server else fresh, folder, bounds, cancel)

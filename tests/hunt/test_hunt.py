@@ -1,0 +1,85 @@
+"""A hunt, from the command line, on a real JAX with planted faults."""
+
+import json
+import signal
+import threading
+from contextlib import closing
+
+import pytest
+from support.planted import planted_jax
+
+from adbench.hunt.confirming import ANY_GRADIENT, job_for
+from adbench.hunt.probes import choose_operations, probes_of
+from adbench.hunt.series import Trial, run_trials
+from adbench.language.operations import OPERATIONS
+from adbench.process.fork_server import ForkServers
+
+
+def record(project):
+    return json.loads((project.path / "found/hunt.json").read_text())
+
+
+def test_a_planted_fault_is_one_finding_that_is_kept_and_reproduces(project, jax_env):
+    faulty = planted_jax(project.path / "env", {"atan": "x > 3"})
+    hunt = ["hunt", "--output", "found", "--env", faulty, "--only", "ATAN", "-j", "1"]
+    with project.start(*hunt, "--env", jax_env.command[0]) as process:
+        assert any(line.startswith("Found on jax") for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+        assert "Stopped. Findings: 1 new" in process.communicate()[0]
+    (finding,) = record(project)["findings"]
+    assert (
+        finding.items()
+        >= {
+            "id": "found-jax-arctan-wrong",
+            "operations": ["arctan"],
+            "outcome": "wrong",
+            "label": "defect",
+            "known_as": None,
+        }.items()
+    )
+
+    project.adbench(*hunt)
+    after = record(project)
+    assert [f for f in after["findings"] if not f["slight"]] == [finding]
+    assert after["checks"] > 10 * after["programs"] > 100
+    project.adbench("run", "found/found-jax-arctan-wrong", "--env", faulty)
+    verdicts = {row["variant"]: row["verdict"] for row in project.rows()}
+    assert verdicts == {"default": "reproduced", "control": "ok"}
+
+
+def test_a_crash_an_error_or_a_hang_costs_only_the_program_at_fault(jax_env):
+    def trial(line):
+        head = "import ctypes, os, signal, time\ndef run(given):\n    (x,) = given\n"
+        return Trial(f"{head}    {line}\n    return [x, os.getpid()]", [[1], [2], [3]])
+
+    hang = "x == 2 and (signal.setitimer(0, 0.01), time.sleep(60))"
+    trials = list(map(trial, ["x == 2 and ctypes.string_at(0)", "1 / 0", hang, "pass", "pass"]))
+    with closing(ForkServers()) as servers:
+        run_trials(trials, job_for(ANY_GRADIENT, jax_env), servers, threading.Event())
+    seen = [[r if isinstance(r, str) else r[0] for r in t.results.values()] for t in trials]
+    assert seen == [[1, "crash", 3], ["error"], [1, "timeout"], [1, 2, 3], [1, 2, 3]]
+    assert trials[3].results[0] == trials[4].results[0]
+
+
+def test_a_seed_fixes_the_points_and_shards_share_out_the_operations():
+    def points(seed):
+        return [probe.points for probe in probes_of("det", 0, seed, jit=False)]
+
+    assert points(1) == points(1) != points(2)
+    shards = [choose_operations([], (n, 3)) for n in (1, 2, 3)]
+    assert sorted(name for shard in shards for name in shard) == sorted(OPERATIONS)
+    assert choose_operations(["power"], (1, 1)) == ["Pow", "WholePow"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--only", "dett"], "did you mean 'det'"),
+        (["--budget", "0"], "--budget: found 0"),
+        ([], "is not a hunt's record"),
+    ],
+)
+def test_bad_input_is_refused_and_nothing_is_lost(project, options, words):
+    mine = project.write("found/hunt.json", "[1, 2")
+    assert words in project.adbench("hunt", "--output", "found", *options, status=2).stderr
+    assert mine.read_text() == "[1, 2"
