@@ -35,6 +35,12 @@ jobs:
           .venv/bin/adbench compact results newest --output site/results
           .venv/bin/adbench report --results site/results --output site/index.html
 
+      - name: Hunt
+        if: ${{ !cancelled() }}
+        run: >-
+          .venv/bin/adbench hunt --env jax==latest --env enzyme==0.13 --output site/found
+          --budget 1800 --seed ${{ github.run_number }}
+
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from adbench import terminal
 from adbench.engine import planning
+from adbench.errors import HarnessError
 from adbench.frameworks.interface import Preparation
 from adbench.hunt.confirming import ANY_GRADIENT, case_for
 from adbench.hunt.ledger import FILE, Ledger
@@ -27,9 +28,9 @@ def hunt(
     say, operations = preparation.say, choose_operations(only, planning.parse_shard(shard))
     ledger = Ledger(folder)
     environments = planning.prepare_every([case_for(ANY_GRADIENT)], specs, preparation)
-    ending = "Stopped."
+    search, ending = Hunt(environments, operations, ledger, seed, say), "Stopped."
     try:
-        is_whole = Hunt(environments, operations, ledger, seed, say).run(budget_s, workers)
+        is_whole = search.run(budget_s, workers)
         ending = "Every round is done." if is_whole else "The budget is spent."
     finally:
         record = ledger.record
@@ -47,3 +48,5 @@ def hunt(
             options = [word for spec in specs for word in ("--env", spec)]
             command = shlex.join(["adbench", "run", str(folder), *options])
             say(terminal.printable(f"To reproduce them: {command}"))
+    if search.faults:
+        raise HarnessError("\n".join(dict.fromkeys(search.faults)))

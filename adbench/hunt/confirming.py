@@ -31,7 +31,7 @@ from adbench.results.row import Row
 from adbench.terminal import one_line
 
 _NO_RULE = re.compile(
-    r"not ?implemented|not support|NoDerivative|No (augmented )?(forward|reverse|derivative)", re.I
+    r"not ?implemented|not support|unsupported|NoDerivative|No (augmented|reverse|forward)", re.I
 )
 _WHAT = ["value", "derivative", "second derivative", "third derivative"]
 _HOW = {

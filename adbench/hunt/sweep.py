@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, groupby
 
 from adbench.engine.threads import run_parallel
 from adbench.environments.environment import Environment
@@ -25,6 +26,8 @@ _SWEEPING_SHARE = 0.8
 # How many alarms of one kind are tried alone, before the kind is given up for this round.
 _MOST_TRIES = 2
 _PROGRESS_S = 15
+# This many operations share a process, whose start costs as much as several programs.
+_TOGETHER = 8
 
 
 @dataclass
@@ -34,6 +37,7 @@ class Hunt:
     ledger: Ledger
     seed: int
     say: Callable[[str], None]
+    faults: list[str] = field(default_factory=list)
     _servers: ForkServers = field(default_factory=ForkServers)
     _slight: list[Task] = field(default_factory=list)
 
@@ -62,7 +66,7 @@ class Hunt:
 
     def _round(self, number: int, hurry_at: float) -> Iterator[Task]:
         next_line = 0.0
-        for done, operation in enumerate(self.operations):
+        for done in range(0, len(self.operations), _TOGETHER):
             if (now := time.monotonic()) > next_line:
                 next_line, record = now + _PROGRESS_S, self.ledger.record
                 self.say(
@@ -72,27 +76,46 @@ class Hunt:
                 )
             if now > hurry_at:
                 yield from self._waiting()
-            yield from (partial(self._sweep, e, operation, number) for e in self.environments)
+            some = self.operations[done : done + _TOGETHER]
+            yield from (partial(self._sweep, e, some, number) for e in self.environments)
 
     def _sweep(
-        self, environment: Environment, operation: str, number: int, cancel: threading.Event
+        self,
+        environment: Environment,
+        operations: Sequence[str],
+        number: int,
+        cancel: threading.Event,
     ) -> None:
         framework, tried = frameworks()[environment.framework], []
-        for probe in probes_of(operation, number, self.seed, jit=framework.hunts_under_jit):
+        probes = partial(
+            probes_of, round_number=number, seed=self.seed, jit=framework.hunts_under_jit
+        )
+        for probe in chain.from_iterable(map(probes, operations)):
             job = job_for(probe.at(probe.points[0].inputs), environment)
             assert job.variant.once
             if cancel.is_set() or job.unmet_need():
                 continue
             plan = job.variant.once.plan
-            if decided := decided_points(probe, plan):
+            try:
+                decided = decided_points(probe, plan)
+            except Exception as error:
+                # A bug of ours must neither end the hunt nor pass unnoticed.
+                self.faults.append(f"the reference failed on {probe.example.function}: {error!r}")
+                continue
+            if decided:
                 code = framework.lower(replace(plan, is_reusable=True)).text
                 inputs = [list(point.inputs.values()) for point, _ in decided]
                 tried.append((probe, decided, Trial(code, inputs)))
         trials = [trial for _, _, trial in tried]
         seconds = run_trials(trials, job_for(ANY_GRADIENT, environment), self._servers, cancel)
         self.ledger.count(len(trials), sum(len(t.results) for t in trials), framework_s=seconds)
+        raised = (alarm for one in tried for alarm in alarms_of(*one))
+        for _, alarms in groupby(raised, lambda alarm: alarm.operation):
+            self._follow_up(environment, list(alarms), cancel)
 
-        alarms = [alarm for one in tried for alarm in alarms_of(*one)]
+    def _follow_up(
+        self, environment: Environment, alarms: Sequence[Alarm], cancel: threading.Event
+    ) -> None:
         # Where the plain value is off, nothing is learnt from its derivative.
         off = [(alarm.probe.dtype, alarm.point) for alarm in alarms if not alarm.order]
         kinds: dict[tuple[bool, bool, str], list[Alarm]] = {}

@@ -90,7 +90,8 @@ def eigensystem(matrix: Grid, _: Grid) -> Grid:
     size, error = len(matrix), _own_error(matrix)
     middle, identity = _middles(matrix), _flint(np.eye(size))
     negligible = _own_error(middle)
-    start = np.linalg.eigh((middle / (_largest(middle) or 1)).astype(float))[1]
+    scale = _largest(middle)
+    start = np.linalg.eigh((middle / (1 if scale.is_zero() else scale)).astype(float))[1]
     vectors = _flint(start)
     for _step in range(_MOST_STEPS):
         excess = (vectors.transpose() * vectors - identity).mid()

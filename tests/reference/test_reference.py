@@ -80,6 +80,7 @@ def test_gradients(function, x, got, verdict):
         ("arctan2(x, -1)", 0.0),
         ("exp(x)", 1000.0),
         ("eigvalsh(x)[0]", [[2.0, 0.0], [0.0, 2.0]]),
+        ("eigvalsh(x)[0]", [[0.0] * 3] * 3),
         ("sum(sqrtm(x))", [[-1.0, 0.0], [0.0, 2.0]]),
         ("norm(x)", [0.0, 0.0]),
         ("std(x)", [2.0, 2.0]),

@@ -158,7 +158,7 @@ TABLE: dict[str, Operation] = {
     "betaln": _as("gammaln(a) + gammaln(b) - gammaln(a + b)", POSITIVE, POSITIVE),
     "poch": _as("gamma(a + b) / gamma(a)", POSITIVE, REAL),
     "zeta": _of(Domain(1, 100), POSITIVE),
-    **_all("gammainc gammaincc", MODERATE_POSITIVE, Domain(0, 1000)),
+    **_all("gammainc gammaincc", MODERATE_POSITIVE, MODERATE_POSITIVE),
     "betainc": _of(MODERATE_POSITIVE, MODERATE_POSITIVE, PROBABILITY),
     "hyp1f1": _of(MODERATE, MODERATE_POSITIVE, MODERATE),
     "hyp2f1": _of(Domain(0, 10), Domain(0, 10), Domain(0, 10), WITHIN_ONE),
