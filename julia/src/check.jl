@@ -55,7 +55,9 @@ function check_case(case::Module, wanted::Dict{String,Any}, framework::Val, code
         slope(at, wide) = sum(map(inner, reverse(at, wide), along))
         product(at, wide) =
             doubles(call((a...) -> hessian_product(framework, loss, a...), at, wide, refilled(x, along, wide)))
-        found = examine(Subject("Hessian-vector product", names, point, epsilon, slope, product))
+        # On a kink, forward and reverse mode may choose different slopes, and this uses both.
+        at = found.has_kink ? [nudged(leaf, random, [1]) for leaf in point] : point
+        found = examine(Subject("Hessian-vector product", names, at, epsilon, slope, product))
     end
     if found.outcome == "wrong" && occursin(r"ignore_derivatives|\binactive(_noinl)?\(", code)
         return undecided(found.message * "\nbut the file stops a gradient, which the estimate cannot")
@@ -89,7 +91,7 @@ function examine(subject::Subject)::NamedTuple
     real = subject.gradient(point, false)
     if !isempty(local lost = findall(leaf -> !all(isfinite, leaf), real))
         word = any(leaf -> any(isnan, leaf), real) ? "NaN" : "infinite"
-        return failure(subject, "nonfinite", word, lost, "the value, $(Float32(value)), is finite")
+        return failure(subject, "nonfinite", word, lost, "the value is finite")
     end
     isapprox(subject.value(point, false), value; rtol = 10subject.epsilon) ||
         return undecided("two calls gave two values; keep no state between calls")
@@ -111,7 +113,7 @@ function examine(subject::Subject)::NamedTuple
     end
     count = sum(length, point)
     message = "the $(subject.noun) is right in reverse mode, for $count $(count == 1 ? "number" : "numbers")"
-    return (; outcome = "pass", message)
+    return (; outcome = "pass", message, has_kink = any(found -> found.is_nudged, verdicts))
 end
 
 "NaN if the function refuses these arguments, as with a `DomainError`."
@@ -123,6 +125,12 @@ function attempt(value::Function, arguments...)::Float64
     end
 end
 
+"Moved by about 1%, to numbers that a Float32 can hold."
+function nudged(x::Vector{Float64}, random, signs::Vector{Int})::Vector{Float64}
+    shift = 0.01 .* (0.3 .+ rand(random, length(x))) .* rand(random, signs, length(x))
+    return Float32.(x .+ shift .* ifelse.(x .== 0, reach(x), abs.(x)))
+end
+
 "A leaf that sits on a kink has no derivative, so its rules are checked just beside it."
 function examine_leaf(subject::Subject, real::Vector{Vector{Float64}}, leaf::Int, wide::Bool)
     random, point, x = Random.Xoshiro(leaf), subject.point, subject.point[leaf]
@@ -130,11 +138,11 @@ function examine_leaf(subject::Subject, real::Vector{Vector{Float64}}, leaf::Int
     for signs in ([1], [-1, 1])
         found.verdict in (:kink, :blunt) || break
         point = copy(point)
-        shift = 0.01 .* (0.3 .+ rand(random, length(x))) .* rand(random, signs, length(x))
-        point[leaf] = Float32.(x .+ shift .* ifelse.(x .== 0, reach(x), abs.(x)))
+        point[leaf] = nudged(x, random, signs)
         isfinite(attempt(subject.value, point, false)) || continue
         found = probe_leaf(subject, point, subject.gradient(point, false), leaf, wide)
     end
+    found = (; found..., is_nudged = point !== subject.point)
     (wide && found.verdict != :agrees) || return found
     # Rounding is not the rules' fault, and random numbers may depend on the type.
     widened = subject.gradient(point, true)

@@ -27,8 +27,8 @@ end
 wrong_rule(p, xs) = sound(p, xs) + bent(p.gain)
 
 function not_finite(p, xs)
-    size = sqrt(p.layer.bias[1]^2 + p.layer.bias[2]^2) * log(p.layer.bias[1] + 1)
-    return p.gain + size + p.layer.bias[1]^p.gain * p.layer.bias[2]  # fault
+    angle = acos(p.layer.bias[1] + 1)  # fault
+    return p.gain + angle^2
 end
 
 inputs() = ((layer = Layer(Float32[0.5, -0.3], zeros(Float32, 2)), gain = 0.7f0), Float32[0, 1, -2])

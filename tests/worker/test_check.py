@@ -61,4 +61,7 @@ def test_enzyme(project, enzyme_env, function, outcome, leaves):
     code = (HERE / "enzyme_models.jl").read_text()
     row = run_job(project.case(code, f'check.function = "{function}"', suffix=".jl"), enzyme_env)
     assert row["outcome"] == outcome, row["message"]
-    assert json.loads(row["extra"])["check"].get("leaves") == leaves
+    extra = json.loads(row["extra"])
+    assert extra["check"].get("leaves") == leaves
+    if outcome == "nonfinite":
+        assert "# fault" in code.splitlines()[extra["fault"]["line"] - 1]

@@ -46,6 +46,8 @@ class _Examination:
         self._subject, self._noun, self._of = subject, noun, of
         self._modes: dict[str, Vector] = {}
         self._notes: list[str] = []
+        # The leaves that sit on a kink.
+        self._kinked: set[int] = set()
 
     def run(self) -> Findings:
         subject = self._subject
@@ -136,6 +138,7 @@ class _Examination:
                     )
                 return survey.faults, {}
             unclear = survey.unclear
+            self._kinked.update(unclear)
         return {}, unclear
 
     def _wrong(self, faults: dict[int, Probe]) -> Findings:
@@ -155,7 +158,7 @@ class _Examination:
         place = _if_possible(lambda: subject.wrong_place(probe.point, step, probe.released))
         if place and place.excuse:
             summary = f"{detail}, but {place.excuse}"
-            return replace(_undecided(summary), places=[replace(place, complaint="it is {}")])
+            return replace(_undecided(summary), places=[replace(place, complaint="the rule is that of {}")])
         places = [place] if place and modes[0] == REVERSE else []
         found = self._failure("wrong", "wrong", modes[0], sorted(faults), [detail], places)
         more = ", and perhaps more" * (MOST_FAULTS <= len(faults) < len(subject.names))
@@ -183,8 +186,9 @@ class _Examination:
                 if (word := complaint(tier)) is None:
                     return None
                 if word == "wrong":
-                    leaves = [leaf for leaf, move in tier.items() if complaint({leaf: move})]
-                    if leaves:
+                    # At a kink, each mode may choose a slope of its own.
+                    smooth = [leaf for leaf in tier if leaf not in self._kinked]
+                    if leaves := [leaf for leaf in smooth if complaint({leaf: tier[leaf]})]:
                         return self._failure("wrong", word, FORWARD, leaves, [])
                 elif word:
                     note = "reverse mode is finite"
