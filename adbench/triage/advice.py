@@ -21,11 +21,11 @@ class Advice:
         suspects = [*facts.get("suspects", ()), *[SECOND_ORDER] * (SECOND_ORDER in used)]
         on_line = [name for code in facts.get("code", ()) for name in operations_in(code, suffix)]
         # The operation to blame says more than its neighbours on the same lines.
-        alike = [
-            lead
-            for operations in (suspects, suspects + on_line)
-            for lead in leads.resembling(operations, [outcome], *where, "zero gradient")[:1]
-        ]
+        alike: list[leads.Lead] = []
+        for operations in suspects, suspects + on_line:
+            found = leads.resembling(operations, [outcome], *where, "zero gradient")
+            # A loss of accuracy needs extreme inputs, which sharing an operation does not show.
+            alike += [lead for lead in found if lead.label != "accuracy_loss"][:1]
         self.alike = list({lead.case.id: lead for lead in alike}.values())[:_MOST_ALIKE]
         self.known = leads.known_failures(used, *where)
 

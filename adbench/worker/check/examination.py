@@ -158,7 +158,9 @@ class _Examination:
         place = _if_possible(lambda: subject.wrong_place(probe.point, step, probe.released))
         if place and place.excuse:
             summary = f"{detail}, but {place.excuse}"
-            return replace(_undecided(summary), places=[replace(place, complaint="the rule is that of {}")])
+            return replace(
+                _undecided(summary), places=[replace(place, complaint="the rule is that of {}")]
+            )
         places = [place] if place and modes[0] == REVERSE else []
         found = self._failure("wrong", "wrong", modes[0], sorted(faults), [detail], places)
         more = ", and perhaps more" * (MOST_FAULTS <= len(faults) < len(subject.names))

@@ -35,7 +35,7 @@ class Findings:
             "mode": self.mode,
             "leaves": list(self.leaves),
             "fault": place.facts() if place and self.kind else None,
-            "suspects": [place.within or place.operation] if place else [],
+            "suspects": [place.suspect] if place else [],
             "code": [place.code for place in self.places],
         }
 

@@ -43,6 +43,13 @@ class Place:
         return f"{self.operation} in {self.within}" if is_nested else self.operation
 
     @property
+    def suspect(self) -> str:
+        """What the corpus would call it. A square root of zero is a norm, written out or not."""
+        if self.operation == "sqrt" and self.complaint.endswith("is infinite"):
+            return "norm"
+        return self.within or self.operation
+
+    @property
     def code(self) -> str:
         return linecache.getline(self.file, self.line).strip()[:200]
 
