@@ -48,7 +48,13 @@ function check_case(case::Module, wanted::Dict{String,Any}, framework::Val, code
     value(at, wide) = Float64(call(loss, at, wide))
     found = examine(Subject("gradient", names, point, epsilon, value, reverse))
     if found.outcome == "nonfinite" && isfinite(result)
-        found = with_place(found, call((a...) -> nan_place(framework, loss, a...), point, false))
+        search(wide) = call((a...) -> nan_place(framework, loss, a...), point, wide)
+        place = search(false)
+        # A search that cannot be compiled for pairs of Float32 may be for Float64.
+        if place === nothing && epsilon > eps() && isfinite(attempt(value, point, true))
+            place = search(true)
+        end
+        found = with_place(found, place)
     elseif found.outcome == "pass" && wanted["order"] == 2
         random = Random.Xoshiro(2)
         along = [Float64.(Float16.(randn(random, length(leaf)))) for leaf in point]
@@ -78,7 +84,7 @@ end
 
 function with_place(found::NamedTuple, place)
     place === nothing && return found
-    message = "$(found.message)\n$(place.file):$(place.line): the derivative of $(place.operation) is NaN"
+    message = "$(found.message)\n$(place.file):$(place.line): the NaN is first seen in the derivative of $(place.operation)"
     return (; found..., message, fault = place, suspects = [place.operation])
 end
 
