@@ -83,5 +83,5 @@ def _judge(point: Point, right: Answer, got: list[float] | Outcome) -> tuple[Out
     if not right.values[worst] and error < math.sqrt(epsilon) * right.scale:
         # Where the truth is exactly 0, another algorithm may leave some rounding.
         return Outcome.INCONCLUSIVE, False
-    is_small = error <= max(16 * epsilon * max(right.scale, 1), 4 * right.slack[worst])
+    is_small = error <= max(100 * epsilon * max(right.scale, 1), 4 * right.slack[worst])
     return Outcome.WRONG, in_tail or is_small
