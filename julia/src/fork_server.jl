@@ -31,7 +31,7 @@ end
 function compile_worker(home::String)::Nothing
     steps = [Dict{String,Any}("at" => 1, "times" => 1, "params" => Dict{String,Any}())]
     request = TOML.parse(sprint(TOML.print, Dict("steps" => steps, "gauge" => "none")))
-    request["wants_value"] = true
+    request["wants_value"], request["wants_tree"] = true, false
     for result in (1.0, [1.0], ones(1, 1))
         run_steps(() -> result, request, joinpath(home, "events.jsonl"))
     end
