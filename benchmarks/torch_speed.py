@@ -6,10 +6,12 @@ python benchmarks/torch_speed.py PATH/TO/ENVIRONMENT
 import argparse
 import sys
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from speed import seconds
+from speed import timed
 
 SCRIPT = """import torch
 
@@ -24,6 +26,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=60)
     parser.add_argument("--sample", type=int, default=4, help="how many are also run fresh")
     options = parser.parse_args()
+    seconds = partial(timed, time.monotonic)
     python = str(options.environment.absolute() / "bin/python")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
