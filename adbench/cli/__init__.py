@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import signal
 import sys
 
@@ -15,6 +16,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     # So that `kill` ends a sweep as tidily as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The locale may have no way to write a character of a case's title.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app.app(prog_name="adbench")
     except AdbenchError as error:

@@ -110,3 +110,9 @@ def test_the_wheel_does_the_same_job_in_any_folder(project, tmp_path_factory):
     assert "published dataset" in project.adbench("report", env=variables).stderr
     project.adbench("run", "jax-23854-*", "--variant", "default", env=variables)
     assert [row["outcome"] for row in project.rows()] == ["pass"]
+
+
+def test_a_title_that_the_locale_cannot_write_is_escaped(project):
+    project.write("c.toml", 'title = "Noël"\ncomputation = { function = "x", inputs.x = 1.0 }')
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert r"No\xebl" in project.adbench("list", "c.toml", env=ascii_only).stdout
