@@ -38,7 +38,14 @@ class Addition:
 
     @property
     def arguments(self) -> list[str]:
-        return ["--editable", self.text] if self.is_project else [self.text]
+        if not (self.path and self.is_project):
+            return [self.text]
+        file = self.path / "pyproject.toml"
+        backend = re.search(rb"build-backend.*", file.read_bytes()) if file.is_file() else None
+        if backend and b"setuptools" not in backend[0]:
+            return [f"--editable={self.text}"]
+        # In its usual mode, a script beside the checkout would import that folder as the package.
+        return ["--config-setting=editable_mode=compat", f"--editable={self.text}"]
 
     def build_digest(self) -> str:
         """Changes when it must be installed again, which an edit to Python code never needs."""

@@ -97,7 +97,8 @@ def _add(folder: Path, additions: Sequence[Addition], say: Callable[[str], None]
         return
     stamp.unlink(missing_ok=True)
     first, arguments = json.loads((folder / _RECIPE).read_text(encoding="utf-8"))
-    arguments += [argument for addition in additions for argument in addition.arguments]
+    # uv would pass a repeated setting on as a list.
+    arguments += dict.fromkeys(word for addition in additions for word in addition.arguments)
     arguments += (f"--exclude-newer-package={tool}=false" for tool in _BUILD_TOOLS)
     say(f"Adding {', '.join(addition.label for addition in additions)}")
     later = (date.fromisoformat(first) + timedelta(days=30 * n) for n in _MONTHS if first)

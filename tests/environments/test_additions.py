@@ -54,3 +54,13 @@ def test_an_edit_to_a_checkout_is_noticed_and_builds_nothing(project):
     again = project.adbench(*command, status=1).stdout
     assert "Building" not in again and "Adding" not in again
     assert len({row["env_id"] for row in project.rows("rows")}) == 2
+
+
+@pytest.mark.index
+def test_a_script_beside_a_checkout_imports_the_package_and_not_the_checkout(project):
+    project.write("my_lib/pyproject.toml", PYPROJECT.partition("[build-system]")[0])
+    project.write("my_lib/my_lib/__init__.py", "SLOPE = 2")
+    project.write("uses.py", "import my_lib\nassert my_lib.SLOPE == 2")
+    project.write("other/setup.py", "import setuptools; setuptools.setup(name='other')")
+    done = project.adbench("run", "uses.py", "--with", "./my_lib", "--with", "./other")
+    assert "1 ok" in done.stdout
