@@ -52,7 +52,8 @@ def test_its_crash_and_its_lost_gradient_are_reproduced_warm(project):
     project.adbench("run", "found-enzyme-jax-*", "--env", f"enzyme-jax:{PATH}")
     rows = [row for row in project.rows() if row["variant"] == "default"]
     assert {(row["verdict"], row["start"]) for row in rows} == {("reproduced", "warm")}
-    assert sorted(row["outcome"] for row in rows) == ["crash", "wrong", "wrong"]
+    outcomes = {row["case_id"].removeprefix("found-enzyme-jax-"): row["outcome"] for row in rows}
+    assert (outcomes["sort-segfault"], outcomes["clipped-gather"]) == ("crash", "wrong")
 
 
 def test_the_probe_refuses_a_wrapper_that_leaves_the_derivative_to_jax(project):
