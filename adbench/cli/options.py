@@ -3,11 +3,14 @@
 import math
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from adbench.errors import UsageError
+
+if TYPE_CHECKING:
+    from adbench.engine.job import Options
 
 
 class Bridge(StrEnum):
@@ -104,3 +107,9 @@ def size(memory: str | None) -> int | None:
         return None if memory is None else parse_memory_limit(memory)
     except ValueError as error:
         raise UsageError(f"--memory: {error}") from None
+
+
+def job_options(timeout: float | None, memory: str | None, *, opt_in: bool = False) -> "Options":
+    from adbench.engine.job import Options
+
+    return Options(seconds(timeout), size(memory), opt_in)

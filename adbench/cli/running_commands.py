@@ -20,6 +20,7 @@ from adbench.cli.options import (
     Specs,
     Timeout,
     Workers,
+    job_options,
     seconds,
     size,
 )
@@ -64,7 +65,6 @@ def run(
 ) -> None:
     """Run cases, each job in its own process, and record the outcomes."""
     from adbench.cli import run as command
-    from adbench.engine.job import Options
     from adbench.process import machine
 
     raise typer.Exit(
@@ -73,7 +73,7 @@ def run(
             variants=variant or [],
             specs=env or [],
             folder=results,
-            options=Options(seconds(timeout), size(memory), opt_in),
+            options=job_options(timeout, memory, opt_in=opt_in),
             workers=jobs or machine.cores(),
             repeat=repeat,
             repeat_failures=repeat_failures,
@@ -110,7 +110,6 @@ def check(
     from adbench import tomlfile
     from adbench.cases.schema import Check
     from adbench.cli import check as command
-    from adbench.engine.job import Options
 
     wanted = {"function": function, "inputs": inputs, "order": order}
     raise typer.Exit(
@@ -119,7 +118,7 @@ def check(
             tomlfile.validate(wanted, Check, file),
             specs=env or [],
             folder=results,
-            options=Options(seconds(timeout), size(memory)),
+            options=job_options(timeout, memory),
             julia_bridge=julia_bridge.value,
             additions=additions or [],
         )
@@ -150,7 +149,6 @@ def bisect(
     julia_bridge: JuliaBridge = Bridge.juliacall,
 ) -> None:
     """Find the two neighbouring releases, or environments, between which a case changes."""
-    from adbench.engine.job import Options
     from adbench.triage import bisect as command
 
     command.bisect(
@@ -162,7 +160,7 @@ def bisect(
         julia_bridge=julia_bridge.value,
         additions=additions or [],
         folder=results,
-        options=Options(seconds(timeout), size(memory), opt_in=True),
+        options=job_options(timeout, memory, opt_in=True),
     )
 
 
@@ -207,7 +205,6 @@ def repro(
 ) -> None:
     """Write a case as one file that shows its failure without adbench."""
     from adbench.cli.report import results_folder
-    from adbench.engine.job import Options
     from adbench.triage import repro as command
 
     command.repro(
@@ -216,7 +213,7 @@ def repro(
         specs=env or [],
         output=output,
         folder=results and results_folder(results),
-        options=Options(seconds(timeout), size(memory), opt_in=True),
+        options=job_options(timeout, memory, opt_in=True),
         julia_bridge=julia_bridge.value,
         additions=additions or [],
         force=force,
@@ -243,7 +240,6 @@ def reduce(
     force: Force = False,
 ) -> None:
     """Shrink a failing case. The result still passes in any --env in which the case does."""
-    from adbench.engine.job import Options
     from adbench.process import machine
     from adbench.triage.reduce import reducer as command
 
@@ -252,7 +248,7 @@ def reduce(
         variant_name=variant,
         specs=env or [],
         output=output,
-        options=Options(seconds(timeout), size(memory), opt_in=True),
+        options=job_options(timeout, memory, opt_in=True),
         workers=jobs or machine.cores(),
         budget_s=seconds(budget, "--budget"),
         julia_bridge=julia_bridge.value,
