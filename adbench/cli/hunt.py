@@ -10,7 +10,7 @@ from adbench.errors import HarnessError
 from adbench.frameworks.interface import Preparation
 from adbench.hunt.confirming import ANY_GRADIENT, case_for
 from adbench.hunt.ledger import FILE, Ledger
-from adbench.hunt.probes import choose_operations
+from adbench.hunt.scope import Scope
 from adbench.hunt.sweep import Hunt
 
 
@@ -25,13 +25,13 @@ def hunt(
     shard: str | None,
     only: Sequence[str],
 ) -> None:
-    say, operations = preparation.say, choose_operations(only, planning.parse_shard(shard))
+    say, scope = preparation.say, Scope(only, planning.parse_shard(shard))
     ledger = Ledger(folder)
     environments = planning.prepare_every([case_for(ANY_GRADIENT)], specs, preparation)
-    search, ending = Hunt(environments, operations, ledger, seed, say), "Stopped."
+    search, ending = Hunt(environments, scope, ledger, seed, say), "Stopped."
     try:
         is_whole = search.run(budget_s, workers)
-        ending = "Every round is done." if is_whole else "The budget is spent."
+        ending = "Everything has been tried." if is_whole else "The budget is spent."
     finally:
         record = ledger.record
         say("")

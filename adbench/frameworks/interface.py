@@ -77,6 +77,13 @@ class Framework(ABC):
     def lower(self, plan: "Plan") -> Source:
         """A written-once computation, as this framework's code. Raises `Unsupported`."""
 
+    def lower_to_primitives(self, plan: "Plan") -> Source | None:
+        """A reusable program that gives the names of the framework's own operations in a plan.
+
+        Its result is their bytes, with spaces between. A name ends in [] if an operand is an array.
+        """
+        return None
+
     def device_variables(self, *, gpu: bool) -> Mapping[str, str]:
         """Environment variables that choose the device."""
         return {}

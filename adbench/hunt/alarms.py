@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from adbench.hunt.causes import Cause
 from adbench.hunt.probes import Probe
 from adbench.hunt.series import Trial
 from adbench.language.dtypes import limits_of, rounded_to
-from adbench.language.operations import public_name
-from adbench.language.plan import Plan
 from adbench.language.points import Place, Point
 from adbench.outcome import Outcome
 from adbench.reference.answer import Answer, answer, hold_against
@@ -19,8 +18,9 @@ from adbench.reference.arithmetic import TooMuchWork
 from adbench.reference.evaluation import evaluate_within
 from adbench.reference.tolerance import Tolerance
 
-# A point that needs more of the reference's work than this is left out.
-_MOST_WORK = 60_000
+# A point is left out if it needs more of the reference's work than its share of the first figure,
+# and than the second.
+_WORK_FOR_ALL, _WORK_FOR_EACH = 1_000_000, 60_000
 
 
 @dataclass(frozen=True)
@@ -32,34 +32,43 @@ class Alarm:
     is_slight: bool
     # A point at which the same program is right.
     sound: Point | None
+    # Once it has been examined: the framework's primitives in the function, and those whose rules
+    # the outermost derivative applies.
+    primitives: frozenset[str] = frozenset()
+    applied: frozenset[str] = frozenset()
 
-    @property
-    def operation(self) -> str:
-        return public_name(self.probe.example.operation)
+    def cause(self, framework: str, signature: str | None = None) -> Cause:
+        return Cause(
+            framework=framework,
+            operations=self.probe.operations,
+            outcome=self.outcome.value,
+            order=self.probe.order,
+            place=self.point.place.name.lower(),
+            dtype=self.probe.computation.dtype,
+            slight=self.is_slight,
+            signature=signature,
+            primitive=min(self.primitives) if len(self.primitives) == 1 else None,
+            ingredients=self.probe.ingredients,
+            # A rule that fails on numbers is taken to fail on arrays, but not the other way round.
+            primitives=self.applied | {name.removesuffix("[]") for name in self.applied},
+        )
 
-    @property
-    def order(self) -> int:
-        return sum(name != "jit" for name in self.probe.transform)
 
-
-def decided_points(probe: Probe, plan: Plan) -> list[tuple[Point, Answer]]:
+def decided_points(probe: Probe) -> list[tuple[Point, Answer]]:
     """The points at which there is a right answer: no kink, tie, pole or overflow."""
-    found = []
+    found, plan = [], probe.plan
+    work = max(_WORK_FOR_ALL // len(probe.points), _WORK_FOR_EACH)
     # As for any plain value, a lost tail is let pass.
-    tolerance = Tolerance(atol=100 * float(limits_of(plan.dtype).eps) * _is_plain(probe))
+    tolerance = Tolerance(atol=100 * float(limits_of(plan.dtype).eps) * (not probe.order))
     for point in probe.points:
         inputs = {name: rounded_to(plan.dtype, x) for name, x in point.inputs.items()}
-        if all(np.isfinite(x).all() for x in inputs.values()):
+        if all((np.isfinite(x) | (x == plan.inputs[name])).all() for name, x in inputs.items()):
             with suppress(TooMuchWork):
                 there = replace(plan, inputs=inputs)
-                right = answer(there, tolerance, evaluate_within(there, _MOST_WORK))
+                right = answer(there, tolerance, evaluate_within(there, work))
                 if not any(right.doubts) and right.sharpness < 1:
                     found.append((point, right))
     return found
-
-
-def _is_plain(probe: Probe) -> bool:
-    return not set(probe.transform) - {"jit"}
 
 
 def alarms_of(probe: Probe, decided: list[tuple[Point, Answer]], trial: Trial) -> Iterator[Alarm]:

@@ -19,6 +19,8 @@ from adbench.engine.execution import execute_once
 from adbench.engine.job import Job, Options
 from adbench.environments.environment import Environment
 from adbench.hunt.alarms import Alarm
+from adbench.hunt.causes import Cause
+from adbench.hunt.probes import with_transform
 from adbench.hunt.series import LIMIT_S
 from adbench.judging.signature import pattern_for
 from adbench.language.points import Place
@@ -33,7 +35,8 @@ from adbench.terminal import one_line
 _NO_RULE = re.compile(
     r"not ?implemented|not support|unsupported|NoDerivative|No (augmented|reverse|forward)", re.I
 )
-_WHAT = ["value", "derivative", "second derivative", "third derivative"]
+_WHAT = ["value", "derivative", "second derivative", "third derivative", "fourth derivative"]
+_LONGEST_IN_TITLE = 70
 _HOW = {
     Outcome.WRONG: "is wrong",
     Outcome.NONFINITE: "is not finite",
@@ -41,6 +44,8 @@ _HOW = {
     Outcome.CRASH: "crashes",
     Outcome.TIMEOUT: "does not finish",
 }
+
+Table = dict[str, Any]
 
 ANY_GRADIENT = Computation(function="x", transform=["grad"], inputs={"x": 1.0})
 
@@ -69,16 +74,16 @@ class Confirmer:
     cancel: threading.Event
     cpu_s: float = 0.0
 
-    def simplest(self) -> tuple[Computation, Row] | None:
+    def simplest(self) -> tuple[Computation, Cause] | None:
         """The plainest form that fails alone in the same way, in a warm process."""
         for computation in self._forms():
             row = self._run(computation, self.environment)
             if row["outcome"] == self.alarm.outcome:
-                return computation, row
+                return computation, self._cause(row)
         return None
 
-    def confirmed(self, computation: Computation) -> tuple[dict[str, Any], dict[str, Any]] | None:
-        """The facts for hunt.json and the case's table, if a fresh process fails too."""
+    def confirmed(self, computation: Computation) -> tuple[Cause, Table, Table] | None:
+        """If a fresh process fails too: the cause, more facts for hunt.json, and the case."""
         alarm, environment = self.alarm, self.environment
         row = self._run(computation, environment, fresh=True)
         if row["outcome"] != alarm.outcome:
@@ -94,17 +99,10 @@ class Confirmer:
             label = "missing_rule"
         title, message = self._title(computation), one_line(row["message"], 200)
         facts = {
-            "framework": environment.framework,
-            "operations": [alarm.operation],
-            "outcome": alarm.outcome.value,
             "label": label,
             "known_as": self._known_as(label),
             "title": title,
-            "order": alarm.order,
-            "place": alarm.point.place.name.lower(),
-            "slight": alarm.is_slight,
             "message": message,
-            "signature": None if row["signature_weak"] else row["signature"],
             "fails_on": [other.name for other, _ in failing],
             "passes_on": [other.name for other in passing],
             "regression": any(_release(a) < _release(b) for a in passing for b, _ in failing),
@@ -112,15 +110,23 @@ class Confirmer:
         truth = row["reference"] or []
         shown = truth[0] if len(truth) == 1 else truth[:12]
         note = f"On {environment.name}: {message.partition('; the error')[0].rstrip('.')}."
-        return facts, {
-            "title": title,
-            "label": label,
-            "note": note + f" The right value {'starts' if len(truth) > 12 else 'is'} {shown}.",
-            "framework": environment.framework,
-            "computation": computation.model_dump(exclude_defaults=True),
-            "known": [_known(other, r) for other, r in failing],
-            "variants": self._control(computation),
-        }
+        return (
+            self._cause(row),
+            facts,
+            {
+                "title": title,
+                "label": label,
+                "note": note + f" The right value {'starts' if len(truth) > 12 else 'is'} {shown}.",
+                "framework": environment.framework,
+                "computation": computation.model_dump(exclude_defaults=True),
+                "known": [_known(other, r) for other, r in failing],
+                "variants": self._control(computation),
+            },
+        )
+
+    def _cause(self, row: Row) -> Cause:
+        signature = None if row["signature_weak"] else row["signature"]
+        return self.alarm.cause(self.environment.framework, signature)
 
     def _run(self, computation: Computation, where: Environment, *, fresh: bool = False) -> Row:
         servers = None if fresh else self.servers
@@ -131,45 +137,54 @@ class Confirmer:
     def _forms(self) -> Iterator[Computation]:
         whole = self.alarm.probe.at(self.alarm.point.inputs)
         eager = [name for name in whole.transform if name != "jit"]
-        for name in whole.wrt if len(whole.wrt) > 1 and eager else ():
-            yield whole.model_copy(update={"transform": eager, "wrt": [name]})
+        for name in whole.wrt if len(whole.wrt) > 1 and eager and "vmap" not in eager else ():
+            yield with_transform(whole, eager).model_copy(update={"wrt": [name]})
         if eager != whole.transform:
             yield whole.model_copy(update={"transform": eager})
         yield whole
 
-    def _control(self, computation: Computation) -> dict[str, Any] | None:
-        choices: list[tuple[str, dict[str, Any]]] = []
+    def _control(self, computation: Computation) -> Table | None:
+        choices: list[tuple[str, Table]] = []
+        if "jit" in computation.transform:
+            eager = [name for name in computation.transform if name != "jit"]
+            choices.append(("Control and workaround: the same without jit.", {"transform": eager}))
         if sound := self.alarm.sound:
-            choices.append(("the same at another point", {"inputs": dict(sound.inputs)}))
-        if self.alarm.order:
-            choices.append(("the plain value", {"transform": []}))
-        for words, change in choices:
+            choices.append(("Control: the same at another point.", {"inputs": dict(sound.inputs)}))
+        if self.alarm.probe.order and not computation.tangents and computation.cotangent is None:
+            maps = [name for name in computation.transform if name == "vmap"]
+            choices.append(("Control: the plain value.", {"transform": maps}))
+        for note, change in choices:
             row = self._run(computation.model_copy(update=change), self.environment)
             if row["outcome"] == Outcome.PASS:
-                return {"control": {"note": f"Control: {words}.", "computation": change}}
+                return {"control": {"note": note, "computation": change}}
         return None
 
     def _title(self, computation: Computation) -> str:
-        alarm, inputs = self.alarm, computation.inputs
+        alarm, inputs, order = self.alarm, computation.inputs, self.alarm.probe.order
+        function = computation.function
+        if "\n" in function or len(function) > _LONGEST_IN_TITLE:
+            function = f"a program with {', '.join(alarm.probe.operations)}"
         by = " and ".join(computation.wrt or list(inputs)[:1])
         where = ", ".join(f"{name} = {x:g}" for name, x in inputs.items() if not np.ndim(x))
         if any(map(np.ndim, inputs.values())):
             where = {Place.SPECIAL: "a special array", Place.TAIL: "an extreme array"}.get(
                 alarm.point.place, "an ordinary array"
             )
+        wrappers = [name for name in ("jit", "vmap") if name in computation.transform]
         words = [
-            f"The {_WHAT[alarm.order]} of {computation.function}",
-            f"by {by}" * (len(inputs) > 1 and alarm.order > 0),
+            f"The {_WHAT[order]} of {function}",
+            f"by {by}" * (len(inputs) > 1 and order > 0),
             _HOW[alarm.outcome],
             f"at {where}" * (alarm.outcome != Outcome.ERROR or alarm.sound is not None),
             f"in {computation.dtype}" * (computation.dtype != "float64"),
+            f"under {' and '.join(wrappers)}" * bool(wrappers),
         ]
         return " ".join(filter(None, words))
 
     def _known_as(self, label: str) -> str | None:
         """By operation, outcome and kind, which does not prove that the cause is the same."""
         alarm, where = self.alarm, self.environment
-        names = [alarm.operation, *[SECOND_ORDER] * (alarm.order > 1)]
+        names = [*alarm.probe.operations, *[SECOND_ORDER] * (alarm.probe.order > 1)]
         leads = resembling(names, [alarm.outcome.value], where.framework, where.packages)
         return next((lead.case.id for lead in leads if lead.label == label), None)
 

@@ -2,40 +2,32 @@
 
 import json
 import re
+import shutil
 import threading
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from adbench.cases.loading import CASE_FILE
 from adbench.cases.schema import LABELS
 from adbench.cases.writing import case_text
 from adbench.errors import HarnessError, UsageError
 from adbench.files import replacing
-from adbench.hunt.alarms import Alarm
-from adbench.hunt.probes import ingredients
+from adbench.hunt.causes import Cause
 from adbench.outcome import Outcome
 
 FILE = "hunt.json"
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
+class Entry(Cause):
     id: str
-    framework: str
-    operations: list[str]
-    outcome: str
     label: str
     known_as: str | None = None
     title: str = ""
-    order: int = 1
-    place: str = "ordinary"
-    slight: bool = False
-    signature: str | None = None
+    fails_on: list[str] = []
     regression: bool = False
 
     @property
@@ -69,38 +61,47 @@ class Ledger:
                 f"--output: {folder / FILE} is not a hunt's record; name another folder"
             ) from None
 
-    def explains(self, alarm: Alarm, framework: str, signature: str | None = None) -> bool:
+    def explains(self, cause: Cause) -> bool:
         """Whether a finding that is at least as grave probably has the same cause."""
-        related = {alarm.operation, *ingredients(alarm.probe.example)}
-
-        def is_same(entry: Entry) -> bool:
-            if entry.framework != framework or entry.outcome != alarm.outcome:
-                return False
-            if alarm.outcome == Outcome.ERROR and signature and signature == entry.signature:
-                return True
-            if alarm.outcome == Outcome.ERROR and alarm.operation not in entry.operations:
-                return False
-            same_kind = (entry.order == 0) == (alarm.order == 0)
-            as_grave = alarm.is_slight or not entry.slight
-            return same_kind and as_grave and not related.isdisjoint(entry.operations)
-
         with self._lock:
-            return any(map(is_same, self.record.findings))
+            entry = next((entry for entry in self.record.findings if entry.covers(cause)), None)
+            if entry:
+                _note_also(entry, cause)
+            return entry is not None
 
-    def add(self, alarm: Alarm, facts: Mapping[str, Any], case: Mapping[str, Any]) -> Entry | None:
+    def always_failing(self, environment: str) -> set[str]:
+        """The operations whose first derivative fails there at ordinary points."""
+        with self._lock:
+            return {
+                name
+                for e in self.record.findings
+                if environment in e.fails_on and len(e.operations) == 1 and e.order <= 1
+                if e.place == "ordinary" and e.dtype == "float64" and not e.slight
+                for name in (*e.operations, *e.also_in)
+            }
+
+    def add(self, cause: Cause, facts: Mapping[str, Any], case: Mapping[str, Any]) -> Entry | None:
         """None if another worker has found the same meanwhile."""
-        words = [facts["framework"], alarm.operation, "value" * (not alarm.order), alarm.outcome]
-        stem = re.sub(r"[^a-z0-9]+", "-", " ".join(["found", *words, "tail" * alarm.is_slight]))
+        words = [cause.framework, *cause.operations[:3], "value" * (not cause.order), cause.outcome]
+        stem = re.sub(r"[^a-z0-9]+", "-", " ".join(["found", *words, "tail" * cause.slight]))
         with self._lock:
-            if self.explains(alarm, facts["framework"], facts["signature"]):
+            if self.explains(cause):
                 return None
             taken = {entry.id for entry in self.record.findings}
             names = (stem.strip("-") + f"-{n}" * (n > 1) for n in count(1))
             name = next(n for n in names if n not in taken and not (self.folder / n).exists())
             self._write(self.folder / name / CASE_FILE, case_text(case))
-            self.new.append(entry := Entry(id=name, **facts))
-            self.record.findings = sorted([*self.record.findings, entry], key=lambda e: e.gravity)
+            entry = Entry(id=name, **dict(cause), **facts)
+            # What an earlier hunt wrote may have been edited or reported, and stays.
+            replaced = [old for old in self.new if entry.covers(old)]
+            for old in replaced:
+                _note_also(entry, old)
+            self.new = [old for old in self.new if old not in replaced] + [entry]
+            kept = [old for old in self.record.findings if old not in replaced]
+            self.record.findings = sorted([*kept, entry], key=lambda e: e.gravity)
             self.count()
+            for old in replaced:
+                shutil.rmtree(self.folder / old.id, ignore_errors=True)
         return entry
 
     def count(
@@ -121,3 +122,9 @@ class Ledger:
                 file.write(text.encode())
         except OSError as error:
             raise HarnessError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _note_also(entry: Entry, other: Cause) -> None:
+    if len(other.operations) == 1:
+        names = {*entry.also_in, *other.operations, *other.also_in}
+        entry.also_in = sorted(names - set(entry.operations))

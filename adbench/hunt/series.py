@@ -19,32 +19,45 @@ from adbench.process.supervisor import CHANNEL_FILE, Bounds, start_fresh, watch
 
 # For one program and all its points.
 LIMIT_S = 60
-# After this many of its points have ended a process, the rest of a program's are left out.
+# A program's other points are left out once this many have raised or crashed, or its first has.
 _MOST_ENDINGS = 2
 
 # A case whose `run` takes a new program, or "" for the last one. Its result starts with a number,
-# because a worker does not send the same value twice.
+# because a worker does not send the same value twice, and then says how the point went.
+_RAN, _RAISED, _LEFT_OUT = range(3)
 _DRIVERS = {
     "python": f"""\
 import signal
 
 def run(number, code, inputs):
-    global scope
-    if code:
-        signal.alarm({LIMIT_S})
-        scope = {{"__name__": "program"}}
-        exec(code, scope)
-    return [number, scope["run"](inputs)]
+    global scope, endings
+    try:
+        if code:
+            signal.alarm({LIMIT_S})
+            scope, endings = {{"__name__": "program"}}, 0
+            exec(code, scope)
+        if endings >= {_MOST_ENDINGS}:
+            return [number, {_LEFT_OUT}]
+        return [number, {_RAN}, scope["run"](inputs)]
+    except Exception:
+        endings += {_MOST_ENDINGS} if code else 1
+        return [number, {_RAISED}]
 """,
     "julia": f"""\
-const LATEST = Ref{{Module}}()
+const LATEST, ENDINGS = Ref{{Module}}(), Ref(0)
 function run(; number, code, inputs)
-    if !isempty(code)
-        ccall(:alarm, Cuint, (Cuint,), {LIMIT_S})
-        LATEST[] = Core.eval(Main, :(module $(gensym()) end))
-        include_string(LATEST[], code)
+    try
+        if !isempty(code)
+            ccall(:alarm, Cuint, (Cuint,), {LIMIT_S})
+            LATEST[], ENDINGS[] = Core.eval(Main, :(module $(gensym()) end)), 0
+            include_string(LATEST[], code)
+        end
+        ENDINGS[] >= {_MOST_ENDINGS} && return (number, {_LEFT_OUT})
+        return (number, {_RAN}, Base.invokelatest(Core.eval(LATEST[], :run), inputs))
+    catch
+        ENDINGS[] += isempty(code) ? 1 : {_MOST_ENDINGS}
+        return (number, {_RAISED})
     end
-    return (number, Base.invokelatest(Core.eval(LATEST[], :run), inputs))
 end
 """,
 }
@@ -56,7 +69,7 @@ class Trial:
 
     code: str
     inputs: Sequence[Sequence[Any]]
-    # For each point that was tried: its elements, or how it ended the process.
+    # For each point that was tried: its elements, or how it failed to give any.
     results: dict[int, list[float] | Outcome] = field(default_factory=dict)
 
     def waiting(self) -> list[int]:
@@ -84,7 +97,9 @@ def run_trials(
             why = seen.fault or (seen.exception or {}).get("message") or seen.last_line
             raise HarnessError(f"{like.environment.name} could not run a hunt's programs: {why}")
         for (trial, n), value in zip(waiting, seen.values, strict=False):
-            trial.results[n] = value["data"][1:]
+            _, how, *elements = value["data"]
+            if how != _LEFT_OUT:
+                trial.results[n] = elements if how == _RAN else Outcome.ERROR
         for trial, n in waiting[len(seen.values) :][:1]:
             is_late = seen.timed_out or seen.signal == "SIGALRM"
             ending = Outcome.CRASH if seen.signal or seen.status is None else Outcome.ERROR

@@ -1,45 +1,65 @@
-"""A hunt: sweep each operation round by round, and turn the alarms into findings."""
+"""A hunt: what is tried when, and how its alarms become findings."""
 
+import random
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, count
 
 from adbench.engine.threads import run_parallel
 from adbench.environments.environment import Environment
-from adbench.frameworks.registry import frameworks
-from adbench.hunt.alarms import Alarm, alarms_of, decided_points
-from adbench.hunt.confirming import ANY_GRADIENT, Confirmer, job_for
+from adbench.hunt.alarms import Alarm
+from adbench.hunt.confirming import Confirmer
 from adbench.hunt.ledger import Ledger
-from adbench.hunt.probes import ROUNDS, probes_of
-from adbench.hunt.series import Trial, run_trials
+from adbench.hunt.narrowing import narrowed
+from adbench.hunt.neighbours import known_failures, neighbours_of
+from adbench.hunt.prober import Prober
+from adbench.hunt.probes import Probe, probe_around
+from adbench.hunt.random_programs import DERIVATIVES, random_computation
+from adbench.hunt.rounds import ROUNDS, probes_of
+from adbench.hunt.scope import Scope
+from adbench.language.operations import OPERATIONS
+from adbench.language.schema import Computation
+from adbench.outcome import Outcome
 from adbench.process.fork_server import ForkServers
 
 Task = Callable[[threading.Event], None]
 
-# Slight alarms wait until this many rounds are done, or this share of the budget is spent.
-_MAIN_ROUNDS = 3
+# These rounds are the first pass. Lesser alarms wait for it, or for this share of the budget.
+_FIRST_PASS = 3
 _SWEEPING_SHARE = 0.8
-# How many alarms of one kind are tried alone, before the kind is given up for this round.
+# How many alarms of one kind are tried alone, before the kind is given up for this batch.
 _MOST_TRIES = 2
 _PROGRESS_S = 15
 # This many operations share a process, whose start costs as much as several programs.
 _TOGETHER = 8
+_RANDOM_TOGETHER = 24
+# With `--only`, each operation is in this many random programs. Otherwise they fill the budget.
+_RANDOM_EACH = 12
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Probes that share a process. They are made by the worker that tries them."""
+
+    progress: str
+    probes: Callable[..., Iterable[Probe]]
 
 
 @dataclass
 class Hunt:
     environments: Sequence[Environment]
-    operations: Sequence[str]
+    scope: Scope
     ledger: Ledger
     seed: int
     say: Callable[[str], None]
     faults: list[str] = field(default_factory=list)
     _servers: ForkServers = field(default_factory=ForkServers)
-    _slight: list[Task] = field(default_factory=list)
+    _lesser: deque[Task] = field(default_factory=deque)
 
     def run(self, budget_s: float, workers: int) -> bool:
         """False if the budget ended it."""
@@ -47,107 +67,115 @@ class Hunt:
         with closing(self._servers):
             try:
                 with suppress(TimeoutError):
-                    for tasks in self._stages(began + _SWEEPING_SHARE * budget_s):
+                    for tasks in self._tasks(began, budget_s), self._waiting():
                         run_parallel(tasks, workers, _perform, began + budget_s)
                     return True
                 return False
             finally:
                 self.ledger.count(own_s=time.process_time())
 
-    def _stages(self, hurry_at: float) -> Iterator[Iterator[Task]]:
-        for number in range(len(ROUNDS)):
-            yield self._round(number, hurry_at)
-            if number + 1 >= _MAIN_ROUNDS:
-                yield self._waiting()
+    def _tasks(self, began: float, budget_s: float) -> Iterator[Task]:
+        probers = [Prober(e, self._servers, self.ledger, self.faults) for e in self.environments]
+        operations, next_line = self.scope.operations(), 0.0
+        rounds = [self._round(number, operations) for number in range(len(ROUNDS))]
+        later = chain(self._neighbours(), *rounds[_FIRST_PASS:], self._random(operations))
+        for is_first_pass, batches in (True, chain(*rounds[:_FIRST_PASS])), (False, later):
+            for batch in batches:
+                if not is_first_pass or time.monotonic() > began + _SWEEPING_SHARE * budget_s:
+                    yield from self._waiting()
+                if (now := time.monotonic()) > next_line:
+                    next_line, record = now + _PROGRESS_S, self.ledger.record
+                    self.say(
+                        f"{batch.progress}: {record.programs:,} programs, {record.checks:,} checks"
+                    )
+                yield from (partial(self._try, prober, batch) for prober in probers)
+            if is_first_pass:
+                self.say(f"The first pass took {time.monotonic() - began:.0f} s.")
 
     def _waiting(self) -> Iterator[Task]:
-        while self._slight:
-            yield self._slight.pop(0)
+        while self._lesser:
+            yield self._lesser.popleft()
 
-    def _round(self, number: int, hurry_at: float) -> Iterator[Task]:
-        next_line = 0.0
-        for done in range(0, len(self.operations), _TOGETHER):
-            if (now := time.monotonic()) > next_line:
-                next_line, record = now + _PROGRESS_S, self.ledger.record
-                self.say(
-                    f"Round {number + 1} of {len(ROUNDS)}, operation {done + 1} of "
-                    f"{len(self.operations)}: {record.programs:,} programs, "
-                    f"{record.checks:,} checks"
-                )
-            if now > hurry_at:
-                yield from self._waiting()
-            some = self.operations[done : done + _TOGETHER]
-            yield from (partial(self._sweep, e, some, number) for e in self.environments)
+    def _round(self, number: int, operations: Sequence[str]) -> Iterator[Batch]:
+        def probes(some: Sequence[str], *, jit: bool) -> Iterator[Probe]:
+            return chain(*(probes_of(key, number, self.seed, jit=jit) for key in some))
 
-    def _sweep(
-        self,
-        environment: Environment,
-        operations: Sequence[str],
-        number: int,
-        cancel: threading.Event,
-    ) -> None:
-        framework, tried = frameworks()[environment.framework], []
-        probes = partial(
-            probes_of, round_number=number, seed=self.seed, jit=framework.hunts_under_jit
+        for done in range(0, len(operations), _TOGETHER):
+            where = (
+                f"Round {number + 1} of {len(ROUNDS)}, operation {done + 1} of {len(operations)}"
+            )
+            yield Batch(where, partial(probes, operations[done : done + _TOGETHER]))
+
+    def _neighbours(self) -> Iterator[Batch]:
+        def probes(computation: Computation, *, jit: bool) -> Iterator[Probe]:
+            found = neighbours_of(computation, jit=jit)
+            return (probe for probe in found if self.scope.wants(probe.operations))
+
+        ours = [failure for name, failure in known_failures().items() if self.scope.owns(name)]
+        for number, computation in enumerate(ours, 1):
+            where = f"Neighbours of known failure {number} of {len(ours)}"
+            yield Batch(where, partial(probes, computation))
+
+    def _random(self, operations: Sequence[str]) -> Iterator[Batch]:
+        def probes(numbers: range, *, jit: bool) -> Iterator[Probe]:
+            transforms = [["jit"] * jit + transform for transform in DERIVATIVES]
+            for turn, place in (divmod(number, len(operations)) for number in numbers):
+                rng = random.Random(f"{self.seed} {operations[place]} {turn}")
+                steps = rng.choices(list(OPERATIONS), k=rng.randint(1, 5))
+                steps.insert(rng.randint(0, len(steps)), operations[place])
+                yield probe_around(random_computation(rng, steps, transforms))
+
+        most = _RANDOM_EACH * len(operations) if self.scope.only or not operations else None
+        for done in count(0, _RANDOM_TOGETHER):
+            if most is not None and done >= most:
+                return
+            numbers = range(done, done + _RANDOM_TOGETHER)
+            yield Batch(f"Random program {done + 1:,}", partial(probes, numbers))
+
+    def _try(self, prober: Prober, batch: Batch, cancel: threading.Event) -> None:
+        # With such an operation in it, a longer program could only fail again.
+        failing = self.ledger.always_failing(prober.environment.name)
+        probes = (
+            probe
+            for probe in batch.probes(jit=prober.like.framework.hunts_under_jit)
+            if probe.operation or failing.isdisjoint(probe.operations)
         )
-        for probe in chain.from_iterable(map(probes, operations)):
-            job = job_for(probe.at(probe.points[0].inputs), environment)
-            assert job.variant.once
-            if cancel.is_set() or job.unmet_need():
-                continue
-            plan = job.variant.once.plan
-            try:
-                decided = decided_points(probe, plan)
-            except Exception as error:
-                # A bug of ours must neither end the hunt nor pass unnoticed.
-                self.faults.append(f"the reference failed on {probe.example.function}: {error!r}")
-                continue
-            if decided:
-                code = framework.lower(replace(plan, is_reusable=True)).text
-                inputs = [list(point.inputs.values()) for point, _ in decided]
-                tried.append((probe, decided, Trial(code, inputs)))
-        trials = [trial for _, _, trial in tried]
-        seconds = run_trials(trials, job_for(ANY_GRADIENT, environment), self._servers, cancel)
-        self.ledger.count(len(trials), sum(len(t.results) for t in trials), framework_s=seconds)
-        raised = (alarm for one in tried for alarm in alarms_of(*one))
-        for _, alarms in groupby(raised, lambda alarm: alarm.operation):
-            self._follow_up(environment, list(alarms), cancel)
-
-    def _follow_up(
-        self, environment: Environment, alarms: Sequence[Alarm], cancel: threading.Event
-    ) -> None:
-        # Where the plain value is off, nothing is learnt from its derivative.
-        off = [(alarm.probe.dtype, alarm.point) for alarm in alarms if not alarm.order]
-        kinds: dict[tuple[bool, bool, str], list[Alarm]] = {}
-        for alarm in sorted(alarms, key=lambda alarm: (alarm.point.place, alarm.order)):
-            if not alarm.order or (alarm.probe.dtype, alarm.point) not in off:
-                kinds.setdefault((alarm.is_slight, alarm.order > 0, alarm.outcome), []).append(
-                    alarm
-                )
-        for (is_slight, *_), alike in sorted(kinds.items(), key=lambda pair: pair[0]):
-            confirm = partial(self._confirm, environment, alike[:_MOST_TRIES])
-            if is_slight:
-                self._slight.append(confirm)
+        kinds: dict[tuple[object, ...], list[Alarm]] = {}
+        for alarm in prober.alarms(probes, cancel):
+            kind = *alarm.probe.operations, alarm.is_slight, alarm.probe.order > 0, alarm.outcome
+            kinds.setdefault(kind, []).append(alarm)
+        for alike in kinds.values():
+            alike.sort(key=lambda alarm: (alarm.point.place, alarm.probe.order))
+            follow_up = partial(self._follow_up, prober, alike)
+            if alike[0].is_slight or alike[0].outcome == Outcome.ERROR:
+                self._lesser.append(follow_up)
             else:
-                confirm(cancel)
+                follow_up(cancel)
 
-    def _confirm(
-        self, environment: Environment, alike: Sequence[Alarm], cancel: threading.Event
-    ) -> None:
-        name = environment.framework
-        others = [other for other in self.environments if other.framework == name]
-        for alarm in alike:
-            if self.ledger.explains(alarm, name):
-                return
-            confirmer = Confirmer(alarm, environment, others, self._servers, cancel)
-            warm = confirmer.simplest()
-            is_new = warm and not self.ledger.explains(alarm, name, warm[1]["signature"])
-            found = confirmer.confirmed(warm[0]) if warm and is_new else None
-            self.ledger.count(framework_s=confirmer.cpu_s)
-            if found and (entry := self.ledger.add(alarm, *found)):
-                self.say(f"Found on {environment.name}: {entry.title}")
-            if warm and not is_new:
-                return
+    def _follow_up(self, prober: Prober, alike: Sequence[Alarm], cancel: threading.Event) -> None:
+        def is_new(alarm: Alarm) -> bool:
+            return not self.ledger.explains(alarm.cause(prober.environment.framework))
+
+        tries = 0
+        for probe in dict.fromkeys(alarm.probe for alarm in alike):
+            if alarms := [alarm for alarm in alike if alarm.probe is probe and is_new(alarm)]:
+                for alarm in filter(is_new, prober.examined(alarms, cancel)):
+                    if not probe.operation:
+                        alarm = prober.examined([narrowed(alarm, prober, cancel)], cancel)[0]
+                    if self.scope.wants(alarm.probe.operations) and is_new(alarm):
+                        self._confirm(prober.environment, alarm, cancel)
+                    if (tries := tries + 1) >= _MOST_TRIES or not probe.operation:
+                        return
+
+    def _confirm(self, environment: Environment, alarm: Alarm, cancel: threading.Event) -> None:
+        others = [other for other in self.environments if other.framework == environment.framework]
+        confirmer = Confirmer(alarm, environment, others, self._servers, cancel)
+        warm = confirmer.simplest()
+        is_new = warm and not self.ledger.explains(warm[1])
+        found = confirmer.confirmed(warm[0]) if warm and is_new else None
+        self.ledger.count(framework_s=confirmer.cpu_s)
+        if found and (entry := self.ledger.add(*found)):
+            self.say(f"Found on {environment.name}: {entry.title}")
 
 
 def _perform(task: Task, cancel: threading.Event) -> None:

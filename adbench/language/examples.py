@@ -19,6 +19,11 @@ class Example:
     domains: Mapping[str, Domain]
 
 
+def with_operands(function: str, operands: Mapping[str, str]) -> str:
+    """An example's function, with a text in place of each operand's letter."""
+    return _OPERAND.sub(lambda letter: operands[letter[0]], function)
+
+
 def examples_of(operation: str) -> list[Example]:
     entry, found = OPERATIONS[operation], []
     domains = dict(zip("abcd", entry.domains, strict=False))

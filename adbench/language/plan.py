@@ -2,7 +2,7 @@
 
 import keyword
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,6 +64,11 @@ class Plan:
         return Plan(self.program, self.dtype, self.inputs, self.wrt, layers)
 
 
+def order_of(transforms: Iterable[str]) -> int:
+    """How many derivatives these transforms take."""
+    return sum(_ORDERS.get(name, 0) for name in transforms)
+
+
 def make_plan(computation: Computation) -> Plan:
     """Raises `Refusal`, with the key of the computation that is at fault."""
     dtype, transforms = computation.dtype, computation.transform
@@ -80,7 +85,7 @@ def make_plan(computation: Computation) -> Plan:
     wrt = computation.wrt or list(inputs)[:1]
     if not set(wrt) <= inputs.keys() or len(set(wrt)) < len(wrt):
         raise Refusal(f"wrt: found {wrt}; name inputs, once each, out of: {', '.join(inputs)}")
-    if sum(_ORDERS.get(name, 0) for name in transforms) > MAX_ORDER:
+    if order_of(transforms) > MAX_ORDER:
         raise Refusal(f"transform: {transforms} is past the limit of fourth derivatives")
     for key, user in ("tangents", "jvp"), ("cotangent", "vjp"):
         if getattr(computation, key) not in (None, {}) and user not in transforms:
@@ -122,7 +127,7 @@ def _layers(
                 f"transform: {transform} is past the limit of {MAX_ARRAY_SIZE:,} elements"
             )
         # Counting only derivatives, so that adding a jit changes no direction.
-        order = sum(_ORDERS.get(layer.transform, 0) for layer in layers) + 1
+        order = order_of(layer.transform for layer in layers) + 1
         if given and transform == "jvp":
             directions = [
                 _direction(

@@ -43,7 +43,7 @@ def points_of(example: Example, dtype: str, rng: random.Random) -> list[Point]:
     for name, domain in example.domains.items():
         shape = example.shapes[name]
         if shape or domain.kind != "any":
-            values = _for_array(_ordinary(domain, shape, rng, 1), domain, dtype, rng)
+            values = _for_array(ordinary_array(domain, shape, rng), domain, dtype, rng)
         else:
             values = _for_number(domain, dtype, rng, 4 if on_arrays else 18)
         found += [(place, ordinary(example, rng) | {name: x}) for place, x in values]
@@ -56,10 +56,19 @@ def points_of(example: Example, dtype: str, rng: random.Random) -> list[Point]:
     return list({repr(point.inputs): point for point in points}.values())
 
 
+def place_of(inputs: Mapping[str, Any]) -> Place:
+    """For numbers that come from elsewhere."""
+    numbers = np.concatenate([np.ravel(x) for x in inputs.values()])
+    sizes = np.abs(numbers[numbers != 0])
+    if ((sizes > 1.5 * _ORDINARY_SIZE) | (sizes < 1e-3)).any():
+        return Place.TAIL
+    return Place.SPECIAL if np.isin(numbers, _SPECIAL).any() else Place.ORDINARY
+
+
 def ordinary(example: Example, rng: random.Random, size: float = 1) -> dict[str, Any]:
     """A point with nothing special about it, whose numbers are up to about this size."""
     return {
-        name: _ordinary(example.domains[name], shape, rng, size).tolist()
+        name: ordinary_array(example.domains[name], shape, rng, size).tolist()
         for name, shape in example.shapes.items()
     }
 
@@ -74,7 +83,7 @@ def _within(domain: Domain, share: float, size: float) -> float:
     return round(value + 0.013, 3) if (2 * value).is_integer() else value
 
 
-def _ordinary(domain: Domain, shape: Shape, rng: random.Random, size: float) -> Any:
+def ordinary_array(domain: Domain, shape: Shape, rng: random.Random, size: float = 1) -> Any:
     count = math.prod(shape)
     if domain.kind == "index":
         choices = list(range(int(domain.high) + 1))

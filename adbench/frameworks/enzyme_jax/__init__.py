@@ -34,6 +34,9 @@ class EnzymeJax(PythonFramework):
 
         return to_enzyme_jax(plan)
 
+    def lower_to_primitives(self, plan: "Plan") -> Source:
+        return JAX.lower_to_primitives(plan)
+
     def device_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return JAX.device_variables(gpu=gpu)
 

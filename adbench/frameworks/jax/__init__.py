@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from adbench.frameworks.jax.primitives import LISTING
 from adbench.frameworks.jax.signatures import RULES
 from adbench.frameworks.lowering import Source
 from adbench.frameworks.python.framework import PythonFramework, Waiting
@@ -60,6 +61,9 @@ class Jax(PythonFramework):
         from adbench.frameworks.jax.program import to_jax
 
         return to_jax(plan)
+
+    def lower_to_primitives(self, plan: "Plan") -> Source:
+        return Source(self.lower(plan).text + LISTING)
 
     def device_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return {} if gpu else {"JAX_PLATFORMS": "cpu"}

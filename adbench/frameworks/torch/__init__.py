@@ -14,6 +14,7 @@ from adbench.environments.spec import Spec
 from adbench.frameworks.interface import Check, Preparation
 from adbench.frameworks.lowering import Source
 from adbench.frameworks.python.framework import PythonFramework, Waiting
+from adbench.frameworks.torch.primitives import LISTING
 from adbench.frameworks.torch.signatures import NO_COMPILER, RULES
 from adbench.outcome import Finding, Outcome
 
@@ -48,6 +49,9 @@ class Torch(PythonFramework):
         from adbench.frameworks.torch.program import to_torch
 
         return to_torch(plan)
+
+    def lower_to_primitives(self, plan: "Plan") -> Source:
+        return Source(self.lower(plan).text + LISTING)
 
     def device_variables(self, *, gpu: bool) -> Mapping[str, str]:
         return {} if gpu else {"CUDA_VISIBLE_DEVICES": ""}

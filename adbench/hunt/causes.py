@@ -1,0 +1,57 @@
+"""What is known of a failure, and whether one failure probably accounts for another."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from adbench.language.points import Place
+from adbench.language.schema import DTYPES
+from adbench.outcome import Outcome
+
+_BAD_NUMBERS = {Outcome.WRONG, Outcome.NONFINITE}
+
+
+class Cause(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    framework: str
+    operations: list[str]
+    outcome: str
+    order: int = 1
+    place: str = "ordinary"
+    dtype: str = "float64"
+    slight: bool = False
+    signature: str | None = None
+    # The framework's own operation, if the function is just one.
+    primitive: str | None = None
+    # Other operations whose alarms were put down to this one.
+    also_in: list[str] = []
+    # The language's operations that it is made of, and the primitives whose rules it applies.
+    ingredients: frozenset[str] = Field(frozenset(), exclude=True)
+    primitives: frozenset[str] = Field(frozenset(), exclude=True)
+
+    def covers(self, other: "Cause") -> bool:
+        if self.framework != other.framework:
+            return False
+        if self.outcome == other.outcome and self._names_its_cause(other.signature):
+            return True
+        outcomes = {self.outcome, other.outcome}
+        is_alike = len(outcomes) == 1 or (other.slight and outcomes <= _BAD_NUMBERS)
+        is_related = (
+            other.ingredients.union(other.operations).issuperset(self.operations)
+            or not set(self.also_in).isdisjoint(other.operations)
+            or self.primitive in other.primitives
+        )
+        same_kind = (self.order == 0) == (other.order == 0)
+        return is_alike and is_related and same_kind and self._is_as_grave(other)
+
+    def _names_its_cause(self, signature: str | None) -> bool:
+        """An exception or a failed assertion does. Two segfaults can look alike by chance."""
+        if not signature or signature != self.signature:
+            return False
+        return self.outcome == Outcome.ERROR or signature.startswith("SIGABRT")
+
+    def _is_as_grave(self, other: "Cause") -> bool:
+        def conditions(cause: Cause) -> tuple[int, int, int]:
+            return cause.order, Place[cause.place.upper()], DTYPES.index(cause.dtype)
+
+        pairs = zip(conditions(self), conditions(other), strict=True)
+        return other.slight or (not self.slight and all(mine <= its for mine, its in pairs))

@@ -1,0 +1,95 @@
+"""Try probes in one environment, and raise the alarms."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from adbench.engine.job import Job
+from adbench.environments.environment import Environment
+from adbench.hunt.alarms import Alarm, alarms_of, decided_points
+from adbench.hunt.confirming import ANY_GRADIENT, job_for
+from adbench.hunt.ledger import Ledger
+from adbench.hunt.probes import Probe, with_transform
+from adbench.hunt.series import Trial, run_trials
+from adbench.language.plan import make_plan, order_of
+from adbench.language.points import Point
+from adbench.process.fork_server import ForkServers
+
+
+@dataclass
+class Prober:
+    environment: Environment
+    servers: ForkServers
+    ledger: Ledger
+    # Bugs of adbench's own, which must neither end the hunt nor pass unnoticed.
+    faults: list[str] = field(default_factory=list)
+
+    @cached_property
+    def like(self) -> Job:
+        return job_for(ANY_GRADIENT, self.environment)
+
+    def alarms(
+        self, probes: Iterable[Probe], cancel: threading.Event, besides: Sequence[Trial] = ()
+    ) -> list[Alarm]:
+        tried = []
+        for probe in probes:
+            if cancel.is_set() or job_for(probe.computation, self.environment).unmet_need():
+                continue
+            try:
+                decided = decided_points(probe)
+            except Exception as error:
+                self.faults.append(
+                    f"the reference failed on {probe.computation.function}: {error!r}"
+                )
+                continue
+            if decided:
+                code = self.like.framework.lower(replace(probe.plan, is_reusable=True)).text
+                tried.append((probe, decided, Trial(code, [_listed(at) for at, _ in decided])))
+        trials = [trial for _, _, trial in tried]
+        seconds = run_trials([*trials, *besides], self.like, self.servers, cancel)
+        self.ledger.count(len(trials), sum(len(t.results) for t in trials), framework_s=seconds)
+        return [alarm for one in tried for alarm in alarms_of(*one)]
+
+    def examined(self, alarms: Sequence[Alarm], cancel: threading.Event) -> list[Alarm]:
+        """The alarms of one probe, with the framework's primitives.
+
+        Where the plain value is off, nothing is learnt from its derivative, so the value's alarm
+        takes the place of the derivative's.
+        """
+        probe, points = alarms[0].probe, [alarm.point for alarm in alarms]
+        transform = [name for name in probe.computation.transform if name != "jit"]
+        wrappers = [name for name in probe.computation.transform if not order_of([name])]
+        plain = replace(
+            probe,
+            computation=with_transform(probe.computation, wrappers),
+            points=[*filter(None, [alarms[0].sound]), *points],
+        )
+        # The rules that the outermost derivative applies are those of the program below it.
+        outermost = next((n for n, name in enumerate(transform) if order_of([name])), None)
+        below = (
+            transform if outermost is None else transform[:outermost] + transform[outermost + 1 :]
+        )
+        lists = [self._listing(probe, names) for names in (wrappers, below)]
+        off = self.alarms([plain] * bool(probe.order), cancel, [x for x in lists if x])
+        own, applied = map(_listed_primitives, lists)
+        kept = [alarm for alarm in alarms if alarm.point not in [value.point for value in off]]
+        return [
+            replace(alarm, primitives=own, applied=applied if alarm.probe.order else own)
+            for alarm in (*kept, *off)
+        ]
+
+    def _listing(self, probe: Probe, transform: Sequence[str]) -> Trial | None:
+        plan = make_plan(with_transform(probe.computation, [x for x in transform if x != "jit"]))
+        source = self.like.framework.lower_to_primitives(replace(plan, is_reusable=True))
+        return Trial(source.text, [_listed(probe.points[0])]) if source else None
+
+
+def _listed(point: Point) -> list[object]:
+    return list(point.inputs.values())
+
+
+def _listed_primitives(trial: Trial | None) -> frozenset[str]:
+    """None are known if the framework cannot list them, or failed in the attempt."""
+    text = trial and trial.results.get(0)
+    return frozenset(bytes(map(int, text)).decode().split() if isinstance(text, list) else ())
