@@ -13,25 +13,21 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.batch import explain, make_job, run_batch
-from support.programs import DERIVATIVES, random_computation
+from support.programs import random_table
 
 from adbench.engine.job import Job
 from adbench.frameworks.interface import Preparation
 from adbench.frameworks.lowering import Unsupported
 from adbench.frameworks.targets import parse_targets
+from adbench.hunt.random_programs import DERIVATIVES
 
 PLANTED_ERROR = 1e-3
 
 
 def program(seed: int, framework: str) -> dict[str, object]:
-    """Compiling is nearly all the cost, so most of JAX's are one jit, and Enzyme's are short."""
-    if framework == "enzyme":
-        first_order = [t for t in DERIVATIVES[:7] if "jit" not in t]
-        return random_computation(seed, [*first_order, ["jvp", "jvp"]], short=True)
-    transforms = (
-        DERIVATIVES if seed % 25 == 0 or framework != "jax" else [["jit", *t] for t in DERIVATIVES]
-    )
-    return random_computation(seed, transforms, portable=False)
+    """Compiling is nearly all the cost, so JAX's are one jit, and Enzyme's are short."""
+    transforms = [["jit"] * (framework == "jax") + transform for transform in DERIVATIVES]
+    return random_table(seed, transforms, steps=2 if framework == "enzyme" else 5)
 
 
 def is_supported(job: Job) -> bool:

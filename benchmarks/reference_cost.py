@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.models import model, rnn
-from support.programs import random_computation
+from support.programs import random_table
 
 from adbench.language.plan import make_plan
 from adbench.language.schema import Computation
@@ -27,7 +27,7 @@ def seconds(*tables: dict[str, object]) -> float:
 
 
 def main() -> None:
-    small = seconds(*(random_computation(seed, portable=False) for seed in range(100)))
+    small = seconds(*(random_table(seed) for seed in range(100)))
     one_line = {"function": "expm1(x)", "transform": ["grad"], "inputs": {"x": -4.0}}
     tiny = seconds(*[one_line] * 200)
     print(f"a random program: {small * 1e3:.2f} ms; one line: {tiny * 1e3:.3f} ms")

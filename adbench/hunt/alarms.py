@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from adbench.hunt.causes import Cause
 from adbench.hunt.probes import Probe
 from adbench.hunt.series import Trial
 from adbench.language.dtypes import limits_of, rounded_to
+from adbench.language.plan import Plan
 from adbench.language.points import Place, Point
 from adbench.outcome import Outcome
 from adbench.reference.answer import Answer, answer, hold_against
 from adbench.reference.arithmetic import TooMuchWork
-from adbench.reference.evaluation import evaluate_within
+from adbench.reference.evaluation import evaluate_together, evaluate_within
 from adbench.reference.tolerance import Tolerance
 
 # A point is left out if it needs more of the reference's work than its share of the first figure,
@@ -56,19 +58,33 @@ class Alarm:
 
 def decided_points(probe: Probe) -> list[tuple[Point, Answer]]:
     """The points at which there is a right answer: no kink, tie, pole or overflow."""
-    found, plan = [], probe.plan
+    plan, found = probe.plan, []
     work = max(_WORK_FOR_ALL // len(probe.points), _WORK_FOR_EACH)
     # As for any plain value, a lost tail is let pass.
     tolerance = Tolerance(atol=100 * float(limits_of(plan.dtype).eps) * (not probe.order))
-    for point in probe.points:
-        inputs = {name: rounded_to(plan.dtype, x) for name, x in point.inputs.items()}
-        if all((np.isfinite(x) | (x == plan.inputs[name])).all() for name, x in inputs.items()):
+    # The first point goes alone, to see whether the program is within the reference's reach. A
+    # doubt at one point sends its whole batch back, and doubts lie at special points.
+    for _, alike in groupby(_plans(probe), lambda at: (at[0] is probe.points[0], at[0].place)):
+        points, plans = zip(*alike, strict=True)
+        try:
+            together = evaluate_together(plans, work * len(plans))
+        except TooMuchWork:
+            break
+        for point, there, evaluation in zip(points, plans, together, strict=True):
             with suppress(TooMuchWork):
-                there = replace(plan, inputs=inputs)
-                right = answer(there, tolerance, evaluate_within(there, work))
+                right = answer(there, tolerance, evaluation or evaluate_within(there, work))
                 if not any(right.doubts) and right.sharpness < 1:
                     found.append((point, right))
     return found
+
+
+def _plans(probe: Probe) -> Iterator[tuple[Point, Plan]]:
+    """For each point whose numbers the dtype can hold."""
+    plan = probe.plan
+    for point in probe.points:
+        inputs = {name: rounded_to(plan.dtype, x) for name, x in point.inputs.items()}
+        if all((np.isfinite(x) | (x == plan.inputs[name])).all() for name, x in inputs.items()):
+            yield point, replace(plan, inputs=inputs)
 
 
 def alarms_of(probe: Probe, decided: list[tuple[Point, Answer]], trial: Trial) -> Iterator[Alarm]:
@@ -92,5 +108,6 @@ def _judge(point: Point, right: Answer, got: list[float] | Outcome) -> tuple[Out
     if not right.values[worst] and error < math.sqrt(epsilon) * right.scale:
         # Where the truth is exactly 0, another algorithm may leave some rounding.
         return Outcome.INCONCLUSIVE, False
-    is_small = error <= max(100 * epsilon * max(right.scale, 1), 4 * right.slack[worst])
+    beside_the_whole = max(100 * epsilon, math.sqrt(epsilon) * right.scale)
+    is_small = error <= max(beside_the_whole, 4 * right.slack[worst])
     return Outcome.WRONG, in_tail or is_small

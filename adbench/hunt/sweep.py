@@ -58,13 +58,13 @@ class Hunt:
     seed: int
     say: Callable[[str], None]
     faults: list[str] = field(default_factory=list)
-    _servers: ForkServers = field(default_factory=ForkServers)
+    servers: ForkServers = field(default_factory=ForkServers)
     _lesser: deque[Task] = field(default_factory=deque)
 
     def run(self, budget_s: float, workers: int) -> bool:
         """False if the budget ended it."""
         began = time.monotonic()
-        with closing(self._servers):
+        with closing(self.servers):
             try:
                 with suppress(TimeoutError):
                     for tasks in self._tasks(began, budget_s), self._waiting():
@@ -75,7 +75,7 @@ class Hunt:
                 self.ledger.count(own_s=time.process_time())
 
     def _tasks(self, began: float, budget_s: float) -> Iterator[Task]:
-        probers = [Prober(e, self._servers, self.ledger, self.faults) for e in self.environments]
+        probers = [Prober(e, self.servers, self.ledger, self.faults) for e in self.environments]
         operations, next_line = self.scope.operations(), 0.0
         rounds = [self._round(number, operations) for number in range(len(ROUNDS))]
         later = chain(self._neighbours(), *rounds[_FIRST_PASS:], self._random(operations))
@@ -88,7 +88,7 @@ class Hunt:
                     self.say(
                         f"{batch.progress}: {record.programs:,} programs, {record.checks:,} checks"
                     )
-                yield from (partial(self._try, prober, batch) for prober in probers)
+                yield from (partial(self.try_batch, prober, batch) for prober in probers)
             if is_first_pass:
                 self.say(f"The first pass took {time.monotonic() - began:.0f} s.")
 
@@ -132,7 +132,7 @@ class Hunt:
             numbers = range(done, done + _RANDOM_TOGETHER)
             yield Batch(f"Random program {done + 1:,}", partial(probes, numbers))
 
-    def _try(self, prober: Prober, batch: Batch, cancel: threading.Event) -> None:
+    def try_batch(self, prober: Prober, batch: Batch, cancel: threading.Event) -> None:
         # With such an operation in it, a longer program could only fail again.
         failing = self.ledger.always_failing(prober.environment.name)
         probes = (
@@ -169,7 +169,7 @@ class Hunt:
 
     def _confirm(self, environment: Environment, alarm: Alarm, cancel: threading.Event) -> None:
         others = [other for other in self.environments if other.framework == environment.framework]
-        confirmer = Confirmer(alarm, environment, others, self._servers, cancel)
+        confirmer = Confirmer(alarm, environment, others, self.servers, cancel)
         warm = confirmer.simplest()
         is_new = warm and not self.ledger.explains(warm[1])
         found = confirmer.confirmed(warm[0]) if warm and is_new else None

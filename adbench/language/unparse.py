@@ -108,6 +108,8 @@ def _written(node: Node, operands: list[Text]) -> Text:
         # `axis=None` was normalised to every axis in a reduction, and to 0 in a flat cumsum.
         is_flat_scan = type(node.options["axis"]) is int and node.rank < node.operands[0].rank
         usual["axis"] = 0 if is_flat_scan else tuple(range(node.operands[0].rank))
+    if node.op == "transpose":
+        usual["axes"] = tuple(range(node.rank))[::-1]
     options = [
         f"{key}={value!r}"
         for key, value in node.options.items()

@@ -3,11 +3,13 @@
 import contextlib
 import signal
 import time
+from collections.abc import Callable
 
 import psutil
 
 # A search reads every process on the machine, which at each look would cost a tenth of a core.
 _SEARCH_INTERVAL_S = 0.25
+_COUNT_INTERVAL_S, _GROWTH = 1.0, 1.03
 # CPU time is counted in steps of 10 ms, so one step says nothing.
 _WATCH_S, _BUSY_S = 0.25, 0.015
 
@@ -16,20 +18,28 @@ class ProcessTree:
     def __init__(self, root: psutil.Process) -> None:
         self._root = root
         self._members: set[psutil.Process] = set()
-        self._next_search = 0.0
+        self._next_search = self._next_count = 0.0
+        self._shares = self._counted_at = 0
 
     def memory_bytes(self) -> int:
         """Resident memory. An address-space limit would make JIT compilers crash falsely."""
         if not self._members or time.monotonic() > self._next_search:
             self._search()
+        resident = self._total(lambda process: process.memory_info().rss)
+        if len(self._members) < 2 or not psutil.LINUX:
+            return resident
+        # Forks share pages, which a sum of resident sizes counts once for each. Counting shares
+        # walks every page, so it is done only after some growth, or now and then.
+        if resident > self._counted_at * _GROWTH or time.monotonic() > self._next_count:
+            self._shares = self._total(lambda process: process.memory_full_info().pss)
+            self._counted_at, self._next_count = resident, time.monotonic() + _COUNT_INTERVAL_S
+        return self._shares
+
+    def _total(self, size: Callable[[psutil.Process], int]) -> int:
         total = 0
         for process in self._members:
             with contextlib.suppress(psutil.Error):
-                # Forks share pages, which a sum of resident sizes would count once for each.
-                if len(self._members) > 1 and psutil.LINUX:
-                    total += process.memory_full_info().pss
-                else:
-                    total += process.memory_info().rss
+                total += size(process)
         return total
 
     def _search(self) -> None:

@@ -2,7 +2,9 @@
 
 import math
 import threading
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from flint import arb, ctx
@@ -12,7 +14,7 @@ from adbench.reference import infinity, rounded
 from adbench.reference.arithmetic import ARITHMETIC, Arithmetic, Grid, TooMuchWork, reach
 from adbench.reference.arrays import Array, Arrays
 from adbench.reference.interpreter import given, run
-from adbench.reference.selection import bounded, join
+from adbench.reference.selection import bounded, from_batch, join, to_batch
 from adbench.reference.transforms import batch_axes, transformed
 
 # In the units of `Arithmetic.spend`.
@@ -57,15 +59,12 @@ def evaluate(plan: Plan) -> Evaluation:
 
 def evaluate_within(plan: Plan, budget: float) -> Evaluation:
     """Raises `TooMuchWork` once it has spent the budget."""
-    # Radii are worst cases, and so grow by about a bit with each operation in a chain.
-    bits = first = _FIRST_BITS + sum(1 for _ in plan.program.nodes()) // 128 * 128
+    bits = first = _first_bits(plan)
     axes, has_infinity = batch_axes(plan.layers), infinity.is_used(plan)
     while True:
         arithmetic = Arithmetic(plan.dtype, axes, budget, has_infinity=has_infinity)
-        result = _at_precision(plan, arithmetic, bits)
-        near = result.near.ravel()
-        undefined = np.isnan(near) if result.reason else np.zeros(len(near), bool)
-        missing = np.where(undefined, 0, _missing_bits(result.exact.ravel()).astype(float))
+        result = _at_precision(partial(_result, plan), arithmetic, bits)
+        missing = _missing(result)
         lacking = missing.max()
         if arithmetic.unsure and bits < _DOUBTING * first:
             lacking = math.inf
@@ -73,9 +72,45 @@ def evaluate_within(plan: Plan, budget: float) -> Evaluation:
             break
         bits = min(_MOST_BITS, 4 * bits if lacking > 4096 else bits + int(lacking) + 64)
         budget = arithmetic.budget
+    return _evaluation(result, missing, arithmetic)
+
+
+def evaluate_together(plans: Sequence[Plan], budget: float) -> list[Evaluation | None]:
+    """Plans that differ only in their inputs, as one batch, which is far quicker than each alone.
+
+    It tries only the first precision, and gives None for those that need more. `near_overflow`
+    is about the whole batch. Raises `TooMuchWork`.
+    """
+    plan, has_infinity = plans[0], any(map(infinity.is_used, plans))
+    arithmetic = Arithmetic(
+        plan.dtype, batch_axes(plan.layers) + 1, budget, has_infinity=has_infinity
+    )
+    result = _at_precision(partial(_results, plans), arithmetic, _first_bits(plan))
+    if arithmetic.unsure:
+        return [None] * len(plans)
+    missing = _missing(result)
+    whole = _evaluation(result, missing, arithmetic)
+    rows = (np.split(x, len(plans)) for x in (whole.values, whole.rounding, missing))
+    return [
+        None if lacking.max() > 0 else replace(whole, values=values, rounding=rounding)
+        for values, rounding, lacking in zip(*rows, strict=True)
+    ]
+
+
+def _first_bits(plan: Plan) -> int:
+    # Radii are worst cases, and so grow by about a bit with each operation in a chain.
+    return _FIRST_BITS + sum(1 for _ in plan.program.nodes()) // 128 * 128
+
+
+def _missing(result: rounded.Rounded) -> Grid:
+    undefined = np.isnan(result.near.ravel()) & bool(result.reason)
+    return np.where(undefined, 0, _missing_bits(result.exact.ravel()).astype(float))
+
+
+def _evaluation(result: rounded.Rounded, missing: Grid, arithmetic: Arithmetic) -> Evaluation:
     rounding = reach(result.error).ravel()
     return Evaluation(
-        np.where(missing > 0, np.nan, near + 0.0),
+        np.where(missing > 0, np.nan, result.near.ravel() + 0.0),
         np.where(np.isnan(rounding), np.inf, rounding),
         result.reason or f"{_MOST_BITS:,} bits of precision do not pin the value down",
         arithmetic.largest > math.sqrt(arithmetic.huge),
@@ -97,16 +132,31 @@ def _lacking(ball: arb) -> float:
 _missing_bits = np.frompyfunc(_lacking, 1, 1)
 
 
-def _at_precision(plan: Plan, arithmetic: Arithmetic, bits: int) -> rounded.Rounded:
-    def plain(wrt: Arrays) -> list[Array]:
-        return [run(plan.program, inputs | dict(zip(plan.wrt, wrt, strict=True)))]
-
+def _at_precision(
+    compute: Callable[[], Array], arithmetic: Arithmetic, bits: int
+) -> rounded.Rounded:
     ARITHMETIC.set(arithmetic)
     with _PRECISION, np.errstate(all="ignore"):
         usual, ctx.prec = ctx.prec, bits
         try:
-            inputs = {name: given(values) for name, values in plan.inputs.items()}
-            parts = transformed(plain, plan.layers)([inputs[name] for name in plan.wrt])
-            return bounded(join(parts), "the result").base
+            return bounded(compute(), "the result").base
         finally:
             ctx.prec = usual
+
+
+def _result(plan: Plan) -> Array:
+    return _transformed(plan, {name: given(values) for name, values in plan.inputs.items()})
+
+
+def _results(plans: Sequence[Plan]) -> Array:
+    """A row for each plan."""
+    stacked = {name: np.stack([plan.inputs[name] for plan in plans]) for name in plans[0].inputs}
+    inputs = {name: to_batch(given(values), 0) for name, values in stacked.items()}
+    return from_batch(_transformed(plans[0], inputs), 0, len(plans))
+
+
+def _transformed(plan: Plan, inputs: dict[str, Array]) -> Array:
+    def plain(wrt: Arrays) -> list[Array]:
+        return [run(plan.program, inputs | dict(zip(plan.wrt, wrt, strict=True)))]
+
+    return join(transformed(plain, plan.layers)([inputs[name] for name in plan.wrt]))

@@ -28,7 +28,7 @@ def batch_axes(layers: Sequence[Layer]) -> int:
 
 def transformed(function: Function, layers: Sequence[Layer]) -> Function:
     """`layers` are innermost first, and the innermost have the last batch axes."""
-    end = batch_axes(layers)
+    end = len(ARITHMETIC.get().unbatched)
     for depth, layer in enumerate(layers):
         inner = range(end - batch_axes(layers[:depth]), end)
         match layer.transform:

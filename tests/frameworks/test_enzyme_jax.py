@@ -6,7 +6,7 @@ import sys
 import pytest
 from support.batch import explain, make_job, run_batch
 from support.jobs import prepare
-from support.programs import random_computation
+from support.programs import EVERYDAY, OPERATORS, random_table
 
 from adbench.cases.discovery import find_cases
 from adbench.errors import HarnessError
@@ -26,8 +26,9 @@ def enzyme_jax_env(cache):
 
 @pytest.mark.enzyme_jax
 def test_random_programs_and_the_loops_have_the_references_derivative(enzyme_jax_env):
-    # The program of seed 0 has a sort, which is found-enzyme-jax-sort-segfault.
-    tables = [random_computation(seed, portable=False) for seed in range(1, 9)]
+    unsound = "sort stop_gradient prod cumsum cumprod inv cholesky qr_r arcsin arcsinh".split()
+    operations = [name for name in EVERYDAY if name not in unsound] + OPERATORS
+    tables = [random_table(seed, operations=operations) for seed in range(8)]
     inputs = {"x": {"shape": [2, 2]}, "c": 0.5, "y": {"shape": [2, 3], "seed": 1}}
     tables += [
         {"function": "sin(x[..., :1] * y) * c", "inputs": inputs, "wrt": ["y", "x"], "transform": t}

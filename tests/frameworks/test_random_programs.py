@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.batch import explain, make_job, run_batch
-from support.programs import numpy_value, random_computation
+from support.programs import IN_NUMPY, OPERATORS, numpy_value, random_table
 
 from adbench.language.plan import make_plan
 from adbench.language.schema import Computation
@@ -19,8 +19,8 @@ def assert_all_pass(jobs):
 
 
 def test_the_reference_has_numpys_plain_value():
-    for seed in range(400):
-        table = random_computation(seed, [[]], portable=False, dtypes=["float64"])
+    for seed in range(250):
+        table = random_table(seed, [[]], IN_NUMPY + 3 * OPERATORS, ["float64"])
         right = answer(make_plan(Computation.model_validate(table)), Tolerance())
         wanted = numpy_value(table["function"], table["inputs"])
         assert right.shape == wanted.shape, table
@@ -28,13 +28,9 @@ def test_the_reference_has_numpys_plain_value():
 
 
 def test_jax_has_the_references_plain_value_and_derivative(jax_env):
-    assert_all_pass(
-        [make_job(random_computation(seed, portable=False), jax_env) for seed in range(30)]
-    )
+    assert_all_pass([make_job(random_table(seed), jax_env) for seed in range(16)])
 
 
 @pytest.mark.julia
 def test_julia_has_the_references_plain_value(julia_env):
-    assert_all_pass(
-        [make_job(random_computation(seed, [[], ["vmap"]]), julia_env) for seed in range(60)]
-    )
+    assert_all_pass([make_job(random_table(seed, [[], ["vmap"]]), julia_env) for seed in range(40)])

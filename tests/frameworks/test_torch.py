@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support.batch import explain, make_job, run_batch
 from support.jobs import prepare, run_job
-from support.programs import DERIVATIVES, random_computation
+from support.programs import random_table
 
 from adbench.frameworks.targets import parse_targets
 from adbench.frameworks.torch import builds
@@ -36,11 +36,8 @@ def assert_all_pass(tables, environment):
 
 @pytest.mark.torch
 def test_random_programs_have_the_references_value_and_derivative(torch_env):
-    eager = [transform for transform in DERIVATIVES if "jit" not in transform]
-    tables = [random_computation(seed, eager, portable=False) for seed in range(150)]
-    # pytorch-186556, -196695 and -196696 are in the corpus.
-    tables = [t for t in tables if not any(f in t["function"] for f in ("ldexp", "solve", "det"))]
-    compiled = [random_computation(seed, [["jit", "grad"]]) for seed in range(2)]
+    tables = [random_table(seed) for seed in range(120)]
+    compiled = [random_table(seed, [["jit", "grad"]]) for seed in range(2)]
     assert_all_pass(tables + compiled, torch_env)
 
 

@@ -9,7 +9,8 @@ import pytest
 from support.planted import planted_jax
 
 from adbench.hunt.confirming import ANY_GRADIENT, job_for
-from adbench.hunt.probes import choose_operations, probes_of
+from adbench.hunt.rounds import probes_of
+from adbench.hunt.scope import Scope
 from adbench.hunt.series import Trial, run_trials
 from adbench.language.operations import OPERATIONS
 from adbench.process.fork_server import ForkServers
@@ -66,9 +67,9 @@ def test_a_seed_fixes_the_points_and_shards_share_out_the_operations():
         return [probe.points for probe in probes_of("det", 0, seed, jit=False)]
 
     assert points(1) == points(1) != points(2)
-    shards = [choose_operations([], (n, 3)) for n in (1, 2, 3)]
+    shards = [Scope([], (n, 3)).operations() for n in (1, 2, 3)]
     assert sorted(name for shard in shards for name in shard) == sorted(OPERATIONS)
-    assert choose_operations(["power"], (1, 1)) == ["Pow", "WholePow"]
+    assert Scope(["power"], (1, 1)).operations() == ["Pow", "WholePow"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support.batch import explain, make_job, run_batch
 from support.jobs import prepare
-from support.programs import NUMPY, numpy_value
+from support.programs import IN_NUMPY, NUMPY, numpy_value
 
 from adbench.frameworks.lowering import Unsupported
 from adbench.frameworks.registry import frameworks
@@ -58,9 +58,7 @@ def failures(tables, environment, plain=False):
 
 def test_there_are_over_200_and_each_example_has_numpys_value():
     assert len(OPERATIONS) > 200
-    by_index = {"take", "take_along_axis", "argmax", "argmin"}
-    newer_than_our_numpy = {"trapezoid"}
-    for name in OPERATIONS.keys() & NUMPY.keys() - by_index - newer_than_our_numpy:
+    for name in IN_NUMPY:
         for example in examples_of(name):
             given = table(example)
             wanted = numpy_value(example.function, given["inputs"])
@@ -159,3 +157,9 @@ def test_a_call_with_odd_arguments_is_refused_or_else_works_throughout():
                         code = framework.lower(plan).text
                         assert "function f(" in code or compile(code, text, "exec")
     assert accepted > 500
+
+
+def test_jax_takes_a_norm_over_three_axes(jax_env):
+    inputs = {"x": {"shape": [2, 2, 1, 3]}}
+    functions = ["norm(x, axis=(0, 1, 3))", "norm(x, keepdims=True)", "norm(x)"]
+    assert failures([{"function": f, "inputs": inputs} for f in functions], jax_env) == []

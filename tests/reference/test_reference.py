@@ -1,16 +1,19 @@
 """The reference: what it catches, what it forgives, and where it declines to decide."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from support.batch import make_job, run_batch
 from support.jobs import run_job
-from support.programs import NUMPY, numpy_value
+from support.programs import NUMPY, numpy_value, random_table
 
 from adbench.language.operations import OPERATIONS
+from adbench.language.plan import make_plan
 from adbench.language.schema import Computation
 from adbench.reference import evaluation
+from adbench.reference.evaluation import MAX_WORK, evaluate, evaluate_together
 from adbench.reference.tolerance import Tolerance
 from adbench.reference.written_once import WrittenOnce
 
@@ -193,3 +196,18 @@ def test_the_report_sets_both_frameworks_beside_the_reference(project, jax_env, 
         ["jax", "0.25"],
     )
     assert "jnp.array([1.0, 3.0]" in project.adbench("show", "c.toml").stdout
+
+
+def test_points_that_are_evaluated_together_get_what_each_gets_alone():
+    together = 0
+    for seed in range(40):
+        plan = make_plan(
+            Computation.model_validate(random_table(seed, operations=list(OPERATIONS)))
+        )
+        moved = plan.inputs | {name: plan.inputs[name] + 2.0**-6 for name in plan.wrt}
+        plans = [plan, replace(plan, inputs=moved)]
+        for one, found in zip(plans, evaluate_together(plans, MAX_WORK), strict=True):
+            if found:
+                np.testing.assert_allclose(found.values, evaluate(one).values, 1e-15, 1e-300)
+                together += 1
+    assert together > 50

@@ -10,6 +10,9 @@ import jax, jax.numpy as jnp
 from jax.interpreters import ad
 
 def plant(primitive, where):
+    if where == "value":
+        right = primitive.impl
+        return primitive.def_impl(lambda *given, **options: 1.01 * right(*given, **options))
     rule = ad.primitive_jvps[primitive]
 
     def faulty(primals, tangents, **options):
@@ -29,7 +32,7 @@ def plant(primitive, where):
 
 
 def planted_jax(folder, faults):
-    """`faults` has, for each primitive, "segfault", "second order", or where it is 1% off.
+    """`faults` has, for each primitive, "segfault", "second order", "value", or where it is 1% off.
 
     That is a condition on the first operand `x`, and the primitive's `options`.
     """

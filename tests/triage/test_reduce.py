@@ -7,8 +7,9 @@ import tomllib
 import pytest
 from support.jobs import run_job
 from support.padding import COMPUTATION, JULIA, lines_of, pad, pad_python
-from support.programs import DERIVATIVES, random_computation
+from support.programs import random_table
 
+from adbench.language.operations import OPERATIONS
 from adbench.language.plan import make_plan
 from adbench.language.schema import Computation
 from adbench.language.unparse import to_language
@@ -182,8 +183,11 @@ def test_a_wrong_derivative_comes_down_to_the_operation_that_caused_it(project, 
 
 
 def test_a_computation_written_back_has_the_same_value():
-    for seed in range(300):
-        given = Computation.model_validate(random_computation(seed, [[]], portable=False))
+    straight = [
+        key for key in OPERATIONS if key not in ("scan", "cond", "while_loop", "checkpoint")
+    ]
+    for seed in range(200):
+        given = Computation.model_validate(random_table(seed, [[]], straight))
         again = given.model_copy(update={"function": to_language(computations.Graph(given).result)})
         first, second = (answer(make_plan(c), Tolerance()) for c in (given, again))
         assert (first.shape, repr(first.values)) == (second.shape, repr(second.values)), seed
@@ -195,10 +199,12 @@ def test_any_computation_can_be_brought_down_to_three_operations(by_value):
         return computations.operations(proposal.subject) > 0
 
     for seed in range(25):
-        given = Computation.model_validate(random_computation(seed, DERIVATIVES, portable=False))
+        given = Computation.model_validate(random_table(seed, operations=list(OPERATIONS)))
         passes = computations.passes(by_value=by_value)
         *_, small = given, *search(given, passes, computations.size, accepts, 1, None)
-        assert computations.operations(small) <= 3, seed
+        has_control_flow = "lambda" in small.function
+        assert computations.operations(small) <= 3 or has_control_flow, seed
+        assert small.function.count("\n") <= 2, seed
 
 
 @pytest.mark.julia

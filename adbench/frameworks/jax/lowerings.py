@@ -56,6 +56,14 @@ relu6 hard_tanh hard_sigmoid hard_silu soft_sign squareplus sparse_plus glu stan
 _AS_IN_SCIPY = """betainc erf erfc erfcx dawsn erfinv ndtr log_ndtr ndtri i0e i1 i1e expi exp1 expn
 gamma gammaln polygamma multigammaln spence logit entr xlogy xlog1py rel_entr kl_div beta betaln
 poch zeta gammainc gammaincc hyp1f1 hyp2f1"""
+
+
+def _norm(x: Sequence[Text], node: Node) -> Text | str | None:
+    """NumPy's `norm` takes one axis, two, or all of them."""
+    is_plain = len(node.options["axis"]) <= 2 or not node.shape
+    return reduction(f"jnp.linalg.{'norm' if is_plain else 'vector_norm'}")(x, node)
+
+
 _AS_IN_LINALG = "det inv solve pinv matrix_norm vector_norm"
 # These take their dtype from no operand.
 _MAKERS = ("zeros", "ones", "eye", "arange", "argmax", "argmin", "argsort", "one_hot")
@@ -113,7 +121,7 @@ LOWERINGS: dict[str, Lowering] = {
     **{name: call(f"jax.scipy.special.{name}") for name in _AS_IN_SCIPY.split()},
     "ldexp": lambda x, node: f"jnp.ldexp({x[0]}, {node.options['n']})",
     **{name: reduction(f"jnp.{name}") for name in _REDUCTIONS},
-    "norm": reduction("jnp.linalg.norm"),
+    "norm": _norm,
     "logsumexp": reduction("jax.nn.logsumexp"),
     "weighted_logsumexp": reduction("jax.nn.logsumexp"),
     **{name: along_axis(f"jnp.{name}") for name in ("cumsum", "cumprod", "sort")},

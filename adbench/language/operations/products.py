@@ -86,7 +86,7 @@ def _tensordot(given: Sequence[Shape], options: Options) -> str:
         left, right = (0,), ()
     if len(left) != len(right):
         raise Refusal("axes is a count of axes, or a pair with as many axes of each array")
-    options["axes"] = left, right
+    options["axes"] = (left, right) if left else 0
     a = _LETTERS[:first]
     b = "".join(
         a[left[right.index(n)]] if n in right else _LETTERS[first + n] for n in range(second)

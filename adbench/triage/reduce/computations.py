@@ -4,7 +4,10 @@ Most edits leave each remaining operation with the values that it had, since oth
 lead it into another bug. An operation that is cut away becomes an input that holds its result.
 """
 
+import ast
 import math
+import re
+import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,6 +23,7 @@ from adbench.language.schema import Computation
 from adbench.language.unparse import distinct, to_language, unused_names
 from adbench.reference.answer import answer
 from adbench.reference.tolerance import Tolerance
+from adbench.syntax import parse_python
 from adbench.triage.reduce.search import Pass, Proposal
 
 Proposals = Iterator[Proposal[Computation]]
@@ -45,14 +49,17 @@ def passes(*, by_value: bool) -> list[Pass[Computation]]:
     """`by_value` is for a wrong result, whose signature does not tell one bug from another."""
     bypass = [] if by_value else [_bypasses]
     every = [_branches, _single_operations, _transforms, _cuts, *bypass, _shapes, _values]
-    return [one if one in (_transforms, _values) else _on_graphs(one) for one in every]
+    return [_lines, *(one if one in (_transforms, _values) else _on_graphs(one) for one in every)]
+
+
+def _is_graph(computation: Computation) -> bool:
+    """One with a `scan`, a `cond` or the like is none, and is cut only between its lines."""
+    return not any(node.bodies for node in make_plan(computation).program.nodes())
 
 
 def _on_graphs(edits: Pass[Computation]) -> Pass[Computation]:
-    """A computation with a `scan`, a `cond` or the like is no graph, and keeps its text."""
-
     def guarded(computation: Computation) -> Proposals:
-        if not any(node.bodies for node in make_plan(computation).program.nodes()):
+        if _is_graph(computation):
             yield from edits(computation)
 
     return guarded
@@ -122,18 +129,7 @@ class Graph:
                 yield Proposal(smaller, edit, keeps_error=bool(constants))
 
     def _value(self, node: Node) -> Any:
-        maps = [name for name in self.computation.transform if name == "vmap"]
-        plain = Computation(
-            function=to_language(node),
-            transform=maps if node in self.varying else [],
-            wrt=list(self.plan.wrt),
-            dtype=self.plan.dtype,
-            inputs={name: x.tolist() for name, x in self.plan.inputs.items()},
-        )
-        right = answer(make_plan(plain), Tolerance())
-        if not all(map(math.isfinite, right.values)):
-            raise Refusal("it has no value")
-        return _numbers(np.reshape(right.values, right.shape), self.plan.dtype)
+        return _value_of(self.computation, to_language(node), varies=node in self.varying)
 
     def _rebuilt(self, result: Node, given: dict[str, Any], wrt: list[str]) -> list[Computation]:
         used = {node.options["name"] for node in distinct(result) if node.op == "name"}
@@ -147,6 +143,22 @@ class Graph:
             tangents=tangents,
             cotangent=self.computation.cotangent if result.shape == self.result.shape else None,
         ) * bool(wrt)
+
+
+def _value_of(computation: Computation, function: str, *, varies: bool) -> Any:
+    """What another function gives at the computation's inputs, mapped as they are if it varies."""
+    plan, maps = make_plan(computation), [x for x in computation.transform if x == "vmap"]
+    plain = Computation(
+        function=function,
+        transform=maps if varies else [],
+        wrt=list(plan.wrt),
+        dtype=plan.dtype,
+        inputs={name: x.tolist() for name, x in plan.inputs.items()},
+    )
+    right = answer(make_plan(plain), Tolerance())
+    if not all(map(math.isfinite, right.values)):
+        raise Refusal("it has no value")
+    return _numbers(np.reshape(right.values, right.shape), plan.dtype)
 
 
 def _valid(computation: Computation, **changes: Any) -> list[Computation]:
@@ -175,6 +187,32 @@ def _transforms(computation: Computation) -> Proposals:
             }
             for smaller in _valid(computation, transform=left, **directions):
                 yield Proposal(smaller, tuple(left))
+
+
+def _lines(computation: Computation) -> Proposals:
+    """Drop all that follows an assignment, or make its value an input."""
+    if _is_graph(computation):
+        return
+    statements = parse_python(textwrap.dedent(computation.function)).body
+    lines, wrt = list(map(ast.unparse, statements)), list(make_plan(computation).wrt)
+
+    def rebuilt(kept: list[str], **given: Any) -> list[Computation]:
+        words = set(re.findall(r"\w+", function := "\n".join(kept)))
+        inputs = {name: x for name, x in (computation.inputs | given).items() if name in words}
+        varying = [name for name in (*wrt, *given) if name in words]
+        changes = {"inputs": inputs, "wrt": varying, "tangents": {}, "cotangent": None}
+        return _valid(computation, function=function, **changes) * bool(varying)
+
+    for n, statement in enumerate(statements):
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                for result in name, f"sum({name})":
+                    for smaller in rebuilt([*lines[: n + 1], result]):
+                        yield Proposal(smaller, (lines[n], result))
+                with suppress(Refusal):
+                    value = _value_of(computation, "\n".join([*lines[: n + 1], name]), varies=True)
+                    for smaller in rebuilt(lines[:n] + lines[n + 1 :], **{name: value}):
+                        yield Proposal(smaller, lines[n])
 
 
 def _branches(computation: Computation) -> Proposals:
