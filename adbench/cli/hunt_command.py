@@ -19,10 +19,10 @@ def hunt(
     budget: Annotated[
         float, typer.Option(metavar="SECONDS", help="Counted once the environments are ready.")
     ] = 600,
-    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the points.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the programs.")] = 0,
     jobs: Workers = None,
     shard: Annotated[
-        str | None, typer.Option(metavar="I/N", help="Only this share of the operations: 2/4.")
+        str | None, typer.Option(metavar="I/N", help="Only this share of the hunt: 2/4.")
     ] = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="OPERATION", help="Such as det. Repeat for more.")
@@ -30,7 +30,7 @@ def hunt(
     additions: Additions = None,
     julia_bridge: JuliaBridge = Bridge.juliacall,
 ) -> None:
-    """Look for new failures, by trying each operation at ordinary and at special points."""
+    """Look for new failures: in each operation, near known failures, and in random programs."""
     from adbench import terminal
     from adbench.cli import hunt as command
     from adbench.frameworks.interface import Preparation

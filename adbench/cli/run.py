@@ -38,14 +38,15 @@ def run(
     strict: bool,
     julia_bridge: str,
     additions: Sequence[str] = (),
+    quick: bool = False,
 ) -> int:
     out, began = terminal.console(), time.monotonic()
     preparation = Preparation(lambda text: out.print(text, soft_wrap=True), julia_bridge, additions)
     cases, targets = planning.select(
-        arguments, specs, preparation.say, variants=variants, shard=shard
+        arguments, specs, preparation.say, variants=variants, shard=shard, quick=quick
     )
     if not cases:
-        out.print("No job falls in this shard.")
+        out.print("No job falls in this shard." if shard else "No job is left to run.")
     done = open_folder(folder, cases, resume=resume)
 
     def progress(left: int, planned: int) -> AbstractContextManager[Callable[[Row], None]]:

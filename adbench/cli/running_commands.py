@@ -54,6 +54,9 @@ def run(
     variant: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Run only these variants.")
     ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Leave out the variants for leaks, blow-ups and hangs.")
+    ] = False,
     opt_in: Annotated[
         bool, typer.Option("--opt-in", help="Run the slow and the GPU variants too.")
     ] = False,
@@ -81,6 +84,7 @@ def run(
             fresh=fresh,
             shard=shard,
             strict=strict,
+            quick=quick,
             julia_bridge=julia_bridge.value,
             additions=additions or [],
         )

@@ -15,6 +15,7 @@ from adbench.errors import HarnessError, UsageError
 from adbench.frameworks.interface import Preparation
 from adbench.frameworks.registry import frameworks
 from adbench.frameworks.targets import Target, parse_targets
+from adbench.outcome import Outcome
 
 
 def select_variants(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
@@ -45,6 +46,23 @@ def select_shard(cases: Sequence[Case], shard: tuple[int, int]) -> list[Case]:
         return int.from_bytes(digest) % count == number - 1
 
     return _narrowed(cases, is_ours)
+
+
+def select_quick(cases: Sequence[Case], say: Callable[[str], None]) -> list[Case]:
+    """Without the variants that repeat, grow or hang, which take most of a sweep's time."""
+
+    def is_quick(case: Case, name: str) -> bool:
+        variant = case.variants[name]
+        hangs = any(known.outcome == Outcome.TIMEOUT for known in variant.known)
+        return not (variant.settings.repetition or variant.settings.ladder or hangs)
+
+    kept = _narrowed(cases, is_quick)
+    if left_out := sum(len(c.variants) for c in cases) - sum(len(c.variants) for c in kept):
+        say(
+            f"Slow variants left out, for leaks, blow-ups and hangs: {left_out}. "
+            "`adbench run` without --quick runs them."
+        )
+    return kept
 
 
 def _narrowed(cases: Sequence[Case], keep: Callable[[Case, str], bool]) -> list[Case]:
@@ -83,11 +101,13 @@ def select(
     *,
     variants: Sequence[str] = (),
     shard: str | None = None,
+    quick: bool = False,
 ) -> tuple[list[Case], list[Target]]:
     """The cases and environments of a sweep, from a user's arguments."""
     cases = select_variants(find_cases(arguments), variants)
     targets = choose_targets(cases, specs, say)
-    return select_shard(cases, parse_shard(shard)), targets
+    cases = select_shard(cases, parse_shard(shard))
+    return select_quick(cases, say) if quick else cases, targets
 
 
 def prepare_every(

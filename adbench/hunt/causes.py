@@ -6,7 +6,7 @@ from adbench.language.points import Place
 from adbench.language.schema import DTYPES
 from adbench.outcome import Outcome
 
-_BAD_NUMBERS = {Outcome.WRONG, Outcome.NONFINITE}
+BAD_NUMBERS = {Outcome.WRONG, Outcome.NONFINITE}
 
 
 class Cause(BaseModel):
@@ -34,7 +34,7 @@ class Cause(BaseModel):
         if self.outcome == other.outcome and self._names_its_cause(other.signature):
             return True
         outcomes = {self.outcome, other.outcome}
-        is_alike = len(outcomes) == 1 or (other.slight and outcomes <= _BAD_NUMBERS)
+        is_alike = len(outcomes) == 1 or (other.slight and outcomes <= BAD_NUMBERS)
         is_related = (
             other.ingredients.union(other.operations).issuperset(self.operations)
             or not set(self.also_in).isdisjoint(other.operations)

@@ -13,18 +13,16 @@ from adbench import locations
 from adbench.cases import attribution
 from adbench.cases.case import DEFAULT_VARIANT, Case, Variant
 from adbench.cases.schema import INTENDED, Settings
-from adbench.catalogue.leads import corpus, resembling
-from adbench.catalogue.operations import SECOND_ORDER
 from adbench.engine.execution import execute_once
 from adbench.engine.job import Job, Options
 from adbench.environments.environment import Environment
 from adbench.hunt.alarms import Alarm
 from adbench.hunt.causes import Cause
-from adbench.hunt.probes import Probe, probe_around, with_transform
+from adbench.hunt.probes import with_transform
+from adbench.hunt.recognition import known_as
 from adbench.hunt.series import LIMIT_S
 from adbench.judging.signature import pattern_for
-from adbench.judging.verdict import known_here
-from adbench.language.points import Place, Point
+from adbench.language.points import Place
 from adbench.language.schema import Computation
 from adbench.outcome import FAILURES, Outcome
 from adbench.process.fork_server import ForkServers
@@ -98,11 +96,12 @@ class Confirmer:
         label = "accuracy_loss" if alarm.is_slight else "defect"
         if alarm.outcome == Outcome.ERROR and _NO_RULE.search(row["message"] + row["signature"]):
             label = "missing_rule"
-        known_as, label = next(self._known_as(label), (None, label))
+        like, is_intended = known_as(alarm, environment, label)
+        label = INTENDED if is_intended else label
         title, message = self._title(computation), one_line(row["message"], 200)
         facts = {
             "label": label,
-            "known_as": known_as,
+            "known_as": like,
             "title": title,
             "message": message,
             "fails_on": [other.name for other, _ in failing],
@@ -182,29 +181,6 @@ class Confirmer:
             f"under {' and '.join(wrappers)}" * bool(wrappers),
         ]
         return " ".join(filter(None, words))
-
-    def _known_as(self, label: str) -> Iterator[tuple[str, str]]:
-        """Cases and their labels, by operation and outcome, which does not prove one cause."""
-        probe, where, outcome = self.alarm.probe, self.environment, self.alarm.outcome
-        for case in corpus():
-            for variant in case.variants.values():
-                computation = where.framework in variant.code and variant.settings.computation
-                for known in known_here(variant.known, where.framework, where.packages):
-                    if computation and known.outcome == outcome and self._is_like(computation):
-                        is_intended = (known.label or case.label) == INTENDED
-                        yield case.id, INTENDED if is_intended else label
-        names = [*probe.operations, *[SECOND_ORDER] * (probe.order > 1)]
-        leads = resembling(names, [outcome.value], where.framework, where.packages)
-        yield from ((lead.case.id, label) for lead in leads if lead.label == label)
-
-    def _is_like(self, computation: Computation) -> bool:
-        """The same operations, to the same order, and both in a tail or neither."""
-
-        def traits(probe: Probe, point: Point) -> tuple[object, ...]:
-            return set(probe.operations) - {"sum"}, probe.order, point.place == Place.TAIL
-
-        theirs = probe_around(computation)
-        return traits(theirs, theirs.points[0]) == traits(self.alarm.probe, self.alarm.point)
 
 
 def _release(environment: Environment) -> Version:

@@ -162,3 +162,15 @@ def test_jobs_that_were_not_checked_are_not_passed_over(project):
 def test_compaction_refuses_an_output_inside_its_source(project, small_files):
     assert "inside" in project.adbench("compact", "many", "--output", "many/one", status=2).stderr
     assert not (project.path / "many/one").exists()
+
+
+def test_a_quick_sweep_leaves_out_leaks_and_hangs_and_says_so(project):
+    project.write("mine/case.py", "def run():\n    return 1.0")
+    project.write(
+        "mine/case.toml",
+        'title = "Mine"\nexpected = 1.0\n[variants.leak]\nrepetition.count = 40\n'
+        '[[variants.hang.known]]\noutcome = "timeout"\n',
+    )
+    said = project.adbench("run", "mine", "--quick").stdout
+    assert "hangs: 2. `adbench run` without --quick runs them." in said
+    assert [row["variant"] for row in project.rows()] == ["default"]

@@ -10,15 +10,18 @@ from support.planted import planted_jax
 
 from adbench.frameworks.interface import Preparation
 from adbench.frameworks.targets import parse_targets
+from adbench.hunt.alarms import Alarm
 from adbench.hunt.causes import Cause
 from adbench.hunt.ledger import Ledger
 from adbench.hunt.neighbours import FAMILIES, known_failures, neighbours_of
 from adbench.hunt.prober import Prober
 from adbench.hunt.probes import probe_around
+from adbench.hunt.recognition import known_as
 from adbench.hunt.scope import Scope
 from adbench.hunt.sweep import Batch, Hunt
 from adbench.language.operations import OPERATIONS
 from adbench.language.schema import Computation
+from adbench.outcome import Outcome
 from adbench.process.fork_server import ForkServers
 
 
@@ -93,6 +96,16 @@ def test_a_wrong_value_is_not_blamed_on_the_derivative(tmp_path, jax_env):
 def test_a_finding_covers_only_what_is_related_and_no_graver(first, second, is_covered):
     base = {"framework": "jax", "operations": ["exp"], "outcome": "wrong"}
     assert Cause(**base | first).covers(Cause(**base | second)) == is_covered
+
+
+def test_what_the_corpus_has_is_named(jax_env):
+    def named(function, outcome, **inputs):
+        tried = probe(function, **inputs)
+        return known_as(Alarm(tried, tried.points[0], outcome, False, None), jax_env, "defect")
+
+    assert named("a ** b", Outcome.NONFINITE, a=0, b=0) == ("jax-14397-polynomial-at-zero", True)
+    assert named("a ** b", Outcome.CRASH, a=0, b=0) == (None, False)
+    assert named("cosh(a)", Outcome.WRONG, a=0.7) == (None, False)
 
 
 def test_neighbours_vary_the_function_the_transform_the_shape_and_the_dtype():
