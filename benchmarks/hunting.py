@@ -2,15 +2,19 @@
 
 python benchmarks/hunting.py
 python benchmarks/hunting.py --only-planted
+python benchmarks/hunting.py --scaling
 """
 
 import argparse
 import json
+import signal
 import subprocess
 import sys
 import tempfile
-import time
+from collections import Counter
 from pathlib import Path
+
+import pyarrow.parquet
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -38,7 +42,35 @@ FAULTS = {
     "erfc": ("erfc", "second order"),
     "i1e": ("bessel_i1e", "second order"),
     "cummin": ("cummin", "segfault"),
+    # Many other functions apply these rules.
+    "log": ("log", "x > 5"),
+    "log1p": ("log1p", "x < 0"),
+    "erf": ("erf", "x > 1"),
+    "sqrt": ("sqrt", "x.dtype == 'float32'"),
 }
+
+
+ADBENCH = [sys.executable, "-m", "adbench"]
+
+
+def first_pass_s(workers: int) -> int:
+    """For a quarter of the operations, on the installed JAX."""
+    with tempfile.TemporaryDirectory() as name:
+        command = [*ADBENCH, "hunt", "--output", name, "--shard", "1/4", "-j", str(workers)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as hunt:
+            line = next(line for line in hunt.stdout if line.startswith("The first pass"))
+            hunt.send_signal(signal.SIGINT)
+            hunt.communicate()
+    return int(line.split()[-2])
+
+
+def passing_without_faults(folder: Path) -> set[str]:
+    """JAX has failures of its own, which must not count as planted ones."""
+    rows = folder.parent / "rows"
+    command = [*ADBENCH, "run", str(folder), "--variant", "default", "--results", str(rows)]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
+    table = pyarrow.parquet.read_table(list(rows.glob("*.parquet"))).to_pylist()
+    return {row["case_id"] for row in table if row["outcome"] == "pass"}
 
 
 def main() -> None:
@@ -46,24 +78,31 @@ def main() -> None:
     parser.add_argument("--budget", default="600")
     parser.add_argument("-j", default="2")
     parser.add_argument("--only-planted", action="store_true", help="leave out other operations")
+    parser.add_argument("--scaling", action="store_true", help="time -j 2 against -j 1 instead")
     options = parser.parse_args()
+    if options.scaling:
+        one, two = first_pass_s(1), first_pass_s(2)
+        print(f"-j 1: {one} s; -j 2: {two} s, {one / two:.2f} times as fast")
+        return
     with tempfile.TemporaryDirectory() as name:
-        environment = planted_jax(Path(name, "env"), dict(FAULTS.values()))
-        command = [sys.executable, "-m", "adbench", "hunt", "--output", f"{name}/found"]
+        environment, found = (
+            planted_jax(Path(name, "env"), dict(FAULTS.values())),
+            Path(name, "found"),
+        )
+        command = [*ADBENCH, "hunt", "--output", str(found)]
         command += ["--env", str(environment), "--budget", options.budget, "-j", options.j]
         command += [f"--only={operation}" for operation in FAULTS] * options.only_planted
-        began = time.monotonic()
         subprocess.run(command, check=True)
-        record = json.loads(Path(name, "found", "hunt.json").read_text())
-    counts = dict.fromkeys(FAULTS, 0)
-    for finding in record["findings"]:
-        is_like_a_planted_one = finding["outcome"] in ("wrong", "crash") and finding["order"]
-        if is_like_a_planted_one and not finding["slight"] and finding["operations"][0] in counts:
-            counts[finding["operations"][0]] += 1
-    print(f"Found {sum(map(bool, counts.values()))} of {len(counts)}")
-    print("Not exactly one finding:", {name: n for name, n in counts.items() if n != 1})
+        record, planted = (
+            json.loads((found / "hunt.json").read_text()),
+            passing_without_faults(found),
+        )
+    counts = Counter(" ".join(f["operations"]) for f in record["findings"] if f["id"] in planted)
+    print(f"Found {len(FAULTS.keys() & counts)} of {len(FAULTS)}")
+    print("Not exactly one finding:", {name: counts[name] for name in FAULTS if counts[name] != 1})
+    print("Findings under another name:", sorted(counts.keys() - FAULTS.keys()))
     print(
-        f"{time.monotonic() - began:.0f} s, {record['cpu_s']:.0f} CPU s, "
+        f"{record['programs']} programs, {record['cpu_s']:.0f} CPU s, "
         f"{record['framework_cpu_s'] / record['cpu_s']:.0%} of them in the framework's processes"
     )
 

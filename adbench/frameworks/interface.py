@@ -69,6 +69,8 @@ class Framework(ABC):
     withheld: tuple[str, ...] = ()
     # Whether a hunt adds `jit`, because one compilation costs less than one for each operation.
     hunts_under_jit = False
+    # The seconds after which a hunt takes a small program to hang.
+    hang_s = 60
     signature_rules = SignatureRules()
     # How to get a build for GPUs, if its probe can find one.
     gpu_advice = ""

@@ -16,11 +16,11 @@ from adbench.cases.schema import INTENDED, Settings
 from adbench.engine.execution import execute_once
 from adbench.engine.job import Job, Options
 from adbench.environments.environment import Environment
+from adbench.frameworks.registry import frameworks
 from adbench.hunt.alarms import Alarm
 from adbench.hunt.causes import Cause
 from adbench.hunt.probes import with_transform
 from adbench.hunt.recognition import known_as
-from adbench.hunt.series import LIMIT_S
 from adbench.judging.signature import pattern_for
 from adbench.language.points import Place
 from adbench.language.schema import Computation
@@ -58,8 +58,8 @@ def case_for(computation: Computation) -> Case:
 
 
 def job_for(computation: Computation, environment: Environment) -> Job:
-    case = case_for(computation)
-    return Job(case, case.variants[DEFAULT_VARIANT], environment, Options(LIMIT_S))
+    case, limit = case_for(computation), frameworks()[environment.framework].hang_s
+    return Job(case, case.variants[DEFAULT_VARIANT], environment, Options(limit))
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Confirmer:
             "passes_on": [other.name for other in passing],
             "regression": any(_release(a) < _release(b) for a in passing for b, _ in failing),
         }
-        truth = row["reference"] or []
+        truth, limit = row["reference"] or [], frameworks()[environment.framework].hang_s
         shown = truth[0] if len(truth) == 1 else truth[:12]
         note = f"On {environment.name}: {message.partition('; the error')[0].rstrip('.')}."
         return (
@@ -120,6 +120,7 @@ class Confirmer:
                 "note": note + f" The right value {'starts' if len(truth) > 12 else 'is'} {shown}.",
                 "framework": environment.framework,
                 "computation": computation.model_dump(exclude_defaults=True),
+                "limits": {"timeout": limit} if alarm.outcome == Outcome.TIMEOUT else None,
                 "known": [_known(other, r) for other, r in failing],
                 "variants": self._control(computation),
             },

@@ -52,7 +52,8 @@ def known_failures() -> dict[str, Computation]:
         for case in corpus()
         for variant in case.variants.values()
         if (computation := variant.settings.computation)
-        and any((known.label or case.label) != INTENDED for known in variant.known)
+        and variant.known
+        and case.label != INTENDED
     }
 
 

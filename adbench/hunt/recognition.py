@@ -30,12 +30,13 @@ def known_as(alarm: Alarm, where: Environment, label: str) -> tuple[str | None, 
 def _twins(alarm: Alarm, where: Environment) -> Iterator[tuple[Case, Known]]:
     """Written-once failures with the same operations and order, both in a tail or neither."""
 
+    ours = _traits(alarm.probe, alarm.point)
     for case in corpus():
         for variant in case.variants.values():
             here = known_here(variant.known, where.framework, where.packages)
-            if here and where.framework in variant.code and variant.settings.computation:
-                if _traits_of(case.id, variant.name) == _traits(alarm.probe, alarm.point):
-                    yield from ((case, known) for known in here)
+            is_written_once = variant.settings.computation and where.framework in variant.code
+            if here and is_written_once and _traits_of(case.id, variant.name) == ours:
+                yield from ((case, known) for known in here)
 
 
 @cache

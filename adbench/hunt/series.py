@@ -17,8 +17,6 @@ from adbench.process.fork_server import ForkServers
 from adbench.process.observation import Observation
 from adbench.process.supervisor import CHANNEL_FILE, Bounds, start_fresh, watch
 
-# For one program and all its points.
-LIMIT_S = 60
 # A program's other points are left out once this many have raised or crashed, or its first has.
 _MOST_ENDINGS = 2
 
@@ -29,11 +27,11 @@ _DRIVERS = {
     "python": f"""\
 import signal
 
-def run(number, code, inputs):
+def run(number, code, inputs, seconds):
     global scope, endings
     try:
         if code:
-            signal.alarm({LIMIT_S})
+            signal.alarm(seconds)
             scope, endings = {{"__name__": "program"}}, 0
             exec(code, scope)
         if endings >= {_MOST_ENDINGS}:
@@ -45,10 +43,10 @@ def run(number, code, inputs):
 """,
     "julia": f"""\
 const LATEST, ENDINGS = Ref{{Module}}(), Ref(0)
-function run(; number, code, inputs)
+function run(; number, code, inputs, seconds)
     try
         if !isempty(code)
-            ccall(:alarm, Cuint, (Cuint,), {LIMIT_S})
+            ccall(:alarm, Cuint, (Cuint,), seconds)
             LATEST[], ENDINGS[] = Core.eval(Main, :(module $(gensym()) end)), 0
             include_string(LATEST[], code)
         end
@@ -84,14 +82,14 @@ def run_trials(
     trials: Sequence[Trial], like: Job, servers: ForkServers, cancel: threading.Event
 ) -> float:
     """Fills in the results, and gives the CPU seconds. The processes are as `like`'s would be."""
-    seconds = 0.0
+    seconds, limit = 0.0, like.framework.hang_s
     while waiting := [(trial, n) for trial in trials for n in trial.waiting()]:
         steps = []
         for number, (trial, n) in enumerate(waiting):
             is_new = number == 0 or trial is not waiting[number - 1][0]
             params = {"number": number, "code": trial.code * is_new, "inputs": trial.inputs[n]}
-            steps.append({"at": number, "times": 1, "params": params})
-        seen = _observe(steps, like, LIMIT_S * (len(trials) + 1), servers, cancel)
+            steps.append({"at": number, "times": 1, "params": params | {"seconds": limit}})
+        seen = _observe(steps, like, limit * (len(trials) + 1), servers, cancel)
         seconds += seen.cpu_s
         if seen.fault or seen.phase in ("start", "load"):
             why = seen.fault or (seen.exception or {}).get("message") or seen.last_line

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, count
+from itertools import chain, count, islice
 
 from adbench.engine.threads import run_parallel
 from adbench.environments.environment import Environment
@@ -78,19 +78,26 @@ class Hunt:
         probers = [Prober(e, self.servers, self.ledger, self.faults) for e in self.environments]
         operations, next_line = self.scope.operations(), 0.0
         rounds = [self._round(number, operations) for number in range(len(ROUNDS))]
+        first = list(chain(*rounds[:_FIRST_PASS]))
         later = chain(self._neighbours(), *rounds[_FIRST_PASS:], self._random(operations))
-        for is_first_pass, batches in (True, chain(*rounds[:_FIRST_PASS])), (False, later):
-            for batch in batches:
-                if not is_first_pass or time.monotonic() > began + _SWEEPING_SHARE * budget_s:
-                    yield from self._waiting()
-                if (now := time.monotonic()) > next_line:
-                    next_line, record = now + _PROGRESS_S, self.ledger.record
-                    self.say(
-                        f"{batch.progress}: {record.programs:,} programs, {record.checks:,} checks"
-                    )
-                yield from (partial(self.try_batch, prober, batch) for prober in probers)
-            if is_first_pass:
+        unfinished = count(len(first) * len(probers) - 1, -1)
+
+        def in_first_pass(prober: Prober, batch: Batch, cancel: threading.Event) -> None:
+            self.try_batch(prober, batch, cancel)
+            if not next(unfinished):
                 self.say(f"The first pass took {time.monotonic() - began:.0f} s.")
+
+        for number, batch in enumerate(chain(first, later)):
+            is_first = number < len(first)
+            if not is_first or time.monotonic() > began + _SWEEPING_SHARE * budget_s:
+                yield from self._waiting()
+            if (now := time.monotonic()) > next_line:
+                next_line, record = now + _PROGRESS_S, self.ledger.record
+                self.say(
+                    f"{batch.progress}: {record.programs:,} programs, {record.checks:,} checks"
+                )
+            work = in_first_pass if is_first else self.try_batch
+            yield from (partial(work, prober, batch) for prober in probers)
 
     def _waiting(self) -> Iterator[Task]:
         while self._lesser:
@@ -156,16 +163,19 @@ class Hunt:
         def is_new(alarm: Alarm) -> bool:
             return not self.ledger.explains(alarm.cause(prober.environment.framework))
 
-        tries = 0
-        for probe in dict.fromkeys(alarm.probe for alarm in alike):
-            if alarms := [alarm for alarm in alike if alarm.probe is probe and is_new(alarm)]:
-                for alarm in filter(is_new, prober.examined(alarms, cancel)):
-                    if not probe.operation:
-                        alarm = prober.examined([narrowed(alarm, prober, cancel)], cancel)[0]
-                    if self.scope.wants(alarm.probe.operations) and is_new(alarm):
-                        self._confirm(prober.environment, alarm, cancel)
-                    if (tries := tries + 1) >= _MOST_TRIES or not probe.operation:
-                        return
+        def candidates() -> Iterator[Alarm]:
+            for probe in dict.fromkeys(alarm.probe for alarm in alike):
+                if alarms := [alarm for alarm in alike if alarm.probe is probe and is_new(alarm)]:
+                    yield from filter(is_new, prober.examined(alarms, cancel))
+
+        if alike[0].probe.operation:
+            chosen: Iterable[Alarm] = islice(candidates(), _MOST_TRIES)
+        else:
+            small = (narrowed(alarm, prober, cancel) for alarm in islice(candidates(), 1))
+            chosen = (prober.examined([alarm], cancel)[0] for alarm in small if alarm)
+        for alarm in chosen:
+            if self.scope.wants(alarm.probe.operations) and is_new(alarm):
+                self._confirm(prober.environment, alarm, cancel)
 
     def _confirm(self, environment: Environment, alarm: Alarm, cancel: threading.Event) -> None:
         others = [other for other in self.environments if other.framework == environment.framework]

@@ -67,14 +67,18 @@ def test_what_an_earlier_release_gets_right_is_a_regression(tmp_path, cache):
     assert found["regression"]
 
 
-def test_a_wrong_value_is_not_blamed_on_the_derivative(tmp_path, jax_env):
-    faulty = planted_jax(tmp_path / "env", {"atan": "value"})
+def test_a_wrong_value_is_not_blamed_on_the_derivative(tmp_path):
+    faulty = planted_jax(tmp_path / "env", {"sinh": "value"})
     with closing(ForkServers()) as servers:
         prober = Prober(prepare("jax", str(faulty)), servers, Ledger(tmp_path))
-        alarms = prober.alarms([probe("arctan(x) ** 2", x=0.7)], threading.Event())
+        alarms = prober.alarms([probe("sinh(x) ** 2", x=0.7)], threading.Event())
         examined = prober.examined(alarms, threading.Event())
     assert {alarm.probe.order for alarm in alarms} == {1}
     assert {(alarm.probe.order, alarm.outcome) for alarm in examined} == {(0, "wrong")}
+
+
+def test_a_nan_from_an_unused_element_is_no_finding(tmp_path, jax_env):
+    assert findings(tmp_path, [jax_env], probe("sqrt(x)[0]", x=[0.7, -0.4])) == []
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from jax.interpreters import ad
 
 def plant(primitive, where):
     if where == "value":
-        right = primitive.impl
-        return primitive.def_impl(lambda *given, **options: 1.01 * right(*given, **options))
+        right = getattr(jnp, primitive.name)
+        return setattr(jnp, primitive.name, lambda x: 1.01 * right(x))
     rule = ad.primitive_jvps[primitive]
 
     def faulty(primals, tangents, **options):

@@ -41,6 +41,8 @@ class Enzyme(JuliaFramework):
         "0.13.1": {"GPUCompiler": "0.27.7", "LLVM": "9.1.3", "EnzymeCore": "0.8.0"},
         "0.13.46": {"GPUCompiler": "1.3.2", "LLVM": "9.1.3", "EnzymeCore": "0.8.9"},
     }
+    # A product of two small matrices can take it a minute to compile.
+    hang_s = 300
     signature_rules = RULES
 
     def lower(self, plan: "Plan") -> Source:

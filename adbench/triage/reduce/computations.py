@@ -35,6 +35,12 @@ def operations(computation: Computation) -> int:
     return sum(1 for node in make_plan(computation).program.nodes() if node.operands)
 
 
+def steps(computation: Computation) -> list[str]:
+    """A function for each number or array that it works out, if it has no control flow."""
+    nodes = Graph(computation).nodes if _is_graph(computation) else []
+    return [to_language(node) for node in nodes if not node.boolean]
+
+
 def size(computation: Computation) -> tuple[int, ...]:
     plan = make_plan(computation)
     return (
