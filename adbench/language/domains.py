@@ -22,7 +22,6 @@ ABOVE_MINUS_ONE = Domain(-1)
 WITHIN_ONE = Domain(-1, 1)
 PROBABILITY = Domain(0, 1)
 # For a parameter of a function that takes the reference too long far from the origin.
-MODERATE = Domain(-50, 50)
 MODERATE_POSITIVE = Domain(0, 100)
 MATRIX = Domain(kind="matrix")
 POSITIVE_DEFINITE = Domain(kind="positive definite")

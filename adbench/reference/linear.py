@@ -24,6 +24,8 @@ class MatrixFunction:
     # From the matrix and the result, the linear function that takes a tangent to the result's.
     rule: Callable[[Array, Array], Rule]
     shape: Callable[[Shape], Shape] = tuple
+    # Whether its usual algorithm rotates the matrix, and so mixes small entries with the largest.
+    rotates: bool = False
 
     def __call__(self, matrix: Array) -> Array:
         def push(_: int, tangent: Array, xs: Arrays, y: Array) -> Array:
@@ -39,6 +41,8 @@ class MatrixFunction:
         arithmetic, batch = ARITHMETIC.get(), x.near.shape[:-1]
         sizes = np.abs(x.near).reshape(batch + x.shape)
         own = np.minimum(sizes.max(-1, keepdims=True), sizes.max(-2, keepdims=True))
+        if self.rotates:
+            own = np.broadcast_to(sizes.max((-2, -1), keepdims=True), sizes.shape)
         own = own.reshape(x.near.shape) * arithmetic.unit
         blurs = (reach(x.error) + SAFETY * own).reshape(sizes.shape)
         shape, reason = self.shape(x.shape), x.reason

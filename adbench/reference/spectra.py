@@ -68,7 +68,8 @@ def _square_root_rule(_: Array, root: Array) -> Rule:
 
 
 def square_root(matrix: Array) -> Array:
-    return normwise(MatrixFunction(factorizations.square_root, _square_root_rule)(matrix))
+    root = MatrixFunction(factorizations.square_root, _square_root_rule, rotates=True)
+    return normwise(root(matrix))
 
 
 def exponential(matrix: Array) -> Array:

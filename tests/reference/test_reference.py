@@ -211,3 +211,10 @@ def test_points_that_are_evaluated_together_get_what_each_gets_alone():
                 np.testing.assert_allclose(found.values, evaluate(one).values, 1e-15, 1e-300)
                 together += 1
     assert together > 50
+
+
+def test_the_rounding_of_a_badly_scaled_square_root_is_not_wrong(jax_env):
+    rows = [[2100.15, 2100, 2100], [42000, 42003, 42000], [42000, 42000, 42003]]
+    table = {"function": "sqrtm(x)", "dtype": "float32", "inputs": {"x": rows}}
+    ((_, finding),) = run_batch([make_job(table, jax_env)])
+    assert finding.outcome == "pass"

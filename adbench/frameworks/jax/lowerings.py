@@ -137,6 +137,7 @@ LOWERINGS: dict[str, Lowering] = {
     "cholesky": template("jnp.linalg.cholesky(mirror_lower({}))"),
     "qr_r": template("jnp.linalg.qr({})[1]"),
     "eigvalsh": template("jnp.linalg.eigvalsh(mirror_lower({}))"),
+    # With the vectors, as `svd` gives by default, so a matrix that is not square meets jax-17518.
     "svdvals": template("jnp.linalg.svd({})[1]"),
     "sqrtm": template("jax.scipy.linalg.sqrtm({}).real"),
     "tridiagonal_solve": call("jax.lax.linalg.tridiagonal_solve"),

@@ -8,7 +8,6 @@ from typing import Any
 from adbench.language.domains import (
     ABOVE_MINUS_ONE,
     ABOVE_ONE,
-    MODERATE,
     MODERATE_POSITIVE,
     POSITIVE,
     PROBABILITY,
@@ -160,6 +159,7 @@ TABLE: dict[str, Operation] = {
     "zeta": _of(Domain(1, 100), POSITIVE),
     **_all("gammainc gammaincc", MODERATE_POSITIVE, MODERATE_POSITIVE),
     "betainc": _of(MODERATE_POSITIVE, MODERATE_POSITIVE, PROBABILITY),
-    "hyp1f1": _of(MODERATE, MODERATE_POSITIVE, MODERATE),
-    "hyp2f1": _of(Domain(0, 10), Domain(0, 10), Domain(0, 10), WITHIN_ONE),
+    # JAX documents that it takes only positive arguments, and no large results.
+    "hyp1f1": _of(Domain(0, 50), Domain(0.05, 100), Domain(0, 50)),
+    "hyp2f1": _of(Domain(0, 10), Domain(0, 10), Domain(0.05, 10), PROBABILITY),
 }
