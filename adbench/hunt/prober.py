@@ -29,6 +29,10 @@ class Prober:
     def like(self) -> Job:
         return job_for(ANY_GRADIENT, self.environment)
 
+    def is_answerable(self, probe: Probe) -> bool:
+        """Whether a failure of the probe would be the framework's."""
+        return bool(probe.order) or self.like.framework.computes_values
+
     def alarms(
         self, probes: Iterable[Probe], cancel: threading.Event, besides: Sequence[Trial] = ()
     ) -> list[Alarm]:

@@ -145,7 +145,8 @@ class Hunt:
         probes = (
             probe
             for probe in batch.probes(jit=prober.like.framework.hunts_under_jit)
-            if probe.operation or failing.isdisjoint(probe.operations)
+            if prober.is_answerable(probe)
+            and (probe.operation or failing.isdisjoint(probe.operations))
         )
         kinds: dict[tuple[object, ...], list[Alarm]] = {}
         for alarm in prober.alarms(probes, cancel):
@@ -161,7 +162,8 @@ class Hunt:
 
     def _follow_up(self, prober: Prober, alike: Sequence[Alarm], cancel: threading.Event) -> None:
         def is_new(alarm: Alarm) -> bool:
-            return not self.ledger.explains(alarm.cause(prober.environment.framework))
+            cause = alarm.cause(prober.environment.framework)
+            return prober.is_answerable(alarm.probe) and not self.ledger.explains(cause)
 
         def candidates() -> Iterator[Alarm]:
             for probe in dict.fromkeys(alarm.probe for alarm in alike):

@@ -24,8 +24,6 @@ class MatrixFunction:
     # From the matrix and the result, the linear function that takes a tangent to the result's.
     rule: Callable[[Array, Array], Rule]
     shape: Callable[[Shape], Shape] = tuple
-    # Whether its usual algorithm rotates the matrix, and so mixes small entries with the largest.
-    rotates: bool = False
 
     def __call__(self, matrix: Array) -> Array:
         def push(_: int, tangent: Array, xs: Arrays, y: Array) -> Array:
@@ -41,8 +39,6 @@ class MatrixFunction:
         arithmetic, batch = ARITHMETIC.get(), x.near.shape[:-1]
         sizes = np.abs(x.near).reshape(batch + x.shape)
         own = np.minimum(sizes.max(-1, keepdims=True), sizes.max(-2, keepdims=True))
-        if self.rotates:
-            own = np.broadcast_to(sizes.max((-2, -1), keepdims=True), sizes.shape)
         own = own.reshape(x.near.shape) * arithmetic.unit
         blurs = (reach(x.error) + SAFETY * own).reshape(sizes.shape)
         shape, reason = self.shape(x.shape), x.reason
@@ -181,7 +177,8 @@ def _qr_rule(matrix: Array, upper: Array) -> Rule:
 
 def qr_r(matrix: Array) -> Array:
     factor = MatrixFunction(factorizations.qr_r, _qr_rule, lambda shape: (shape[1], shape[1]))
-    height, width = matrix.shape
+    # Its rotations answer for a matrix in which each entry has moved by the largest's rounding.
+    matrix, (height, width) = normwise(matrix), matrix.shape
     if height >= width:
         return _upper(normwise(factor(matrix)))
     square = matrix[:, :height]

@@ -68,8 +68,8 @@ def _square_root_rule(_: Array, root: Array) -> Rule:
 
 
 def square_root(matrix: Array) -> Array:
-    root = MatrixFunction(factorizations.square_root, _square_root_rule, rotates=True)
-    return normwise(root(matrix))
+    root = MatrixFunction(factorizations.square_root, _square_root_rule)
+    return normwise(root(normwise(matrix)))
 
 
 def exponential(matrix: Array) -> Array:

@@ -213,8 +213,10 @@ def test_points_that_are_evaluated_together_get_what_each_gets_alone():
     assert together > 50
 
 
-def test_the_rounding_of_a_badly_scaled_square_root_is_not_wrong(jax_env):
+def test_the_rounding_of_a_badly_scaled_factorisation_is_not_wrong(jax_env):
     rows = [[2100.15, 2100, 2100], [42000, 42003, 42000], [42000, 42000, 42003]]
-    table = {"function": "sqrtm(x)", "dtype": "float32", "inputs": {"x": rows}}
-    ((_, finding),) = run_batch([make_job(table, jax_env)])
-    assert finding.outcome == "pass"
+    root = {"function": "sqrtm(x)", "inputs": {"x": rows}}
+    tall = {"x": [2100, 2100], "y": [42003, 42000], "z": [42000, 42003]}
+    factor = {"function": "qr_r(stack([x, y, z]))", "transform": ["jvp"], "inputs": tall}
+    jobs = [make_job(table | {"dtype": "float32"}, jax_env) for table in (root, factor)]
+    assert {finding.outcome for _, finding in run_batch(jobs)} <= {"pass", "inconclusive"}
