@@ -35,6 +35,7 @@ class Known(Table):
     outcome: Annotated[str, AfterValidator(one_of(FAILURES))]
     signature: values.Pattern = ""
     certain: bool = True
+    intermittent: bool = False
     label: Label | None = None
     note: str = ""
 

@@ -16,6 +16,8 @@ _CODE_CHANGES = (
     "adbench generated different code for the two runs",
     "a module that the case imports was edited between the runs",
 )
+# So many passes in a row are unlikely to be luck.
+_CONVINCING_PASSES = 10
 
 
 class Kind(StrEnum):
@@ -132,6 +134,9 @@ def _incomparable(old: Cell, new: Cell) -> str:
             own, others = (extra(c).get("limits", {}).get(limit, 0) for c in (cell, other))
             if own < others:
                 return f"{side} was stopped at a tighter limit"
+    may_be_luck = new.outcome is Outcome.PASS and new.attempts < _CONVINCING_PASSES
+    if may_be_luck and old.known and old.known.intermittent:
+        return f"it fails only at times, so a pass may be luck; use --repeat {_CONVINCING_PASSES}"
     return ""
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 from support.rows import make_row
 
+from adbench.cases.discovery import find_cases
 from adbench.cases.library import Library
 from adbench.report.diff import compare
 from adbench.report.model import build_report
@@ -51,6 +52,22 @@ def limit(seconds):
 def test_what_counts_as_a_regression_or_a_fix(difference, old, new, kind):
     found = difference([make_row(**r) for r in old], [make_row(version="0.6.0", **r) for r in new])
     assert [change.kind for change in found.changes] == [kind] * bool(kind)
+
+
+@pytest.mark.parametrize(("passes", "kind"), [(1, "not_compared"), (10, "fixes")])
+def test_a_lucky_pass_is_no_fix(tmp_path, passes, kind):
+    (case,) = find_cases(["enzyme-2858"])
+    job = {"case_id": case.id, "case_hash": case.hash(case.variants["default"], "enzyme")}
+
+    def report(version, outcome, count):
+        where = {"framework": "enzyme", "version": version, "packages": {"enzyme": version}}
+        rows = [make_row(outcome=outcome, attempt=n + 1, **job, **where) for n in range(count)]
+        dataset.create(tmp_path / version)
+        dataset.append(tmp_path / version, rows)
+        return build_report(Results(tmp_path / version), Library([case]))
+
+    found = compare(report("0.13.46", "wrong", 1), report("0.13.50", "pass", passes))
+    assert [change.kind for change in found.changes] == [kind]
 
 
 def test_cases_on_one_side_and_other_hardware_are_pointed_out(difference):
