@@ -34,8 +34,8 @@ class Alarm:
     is_slight: bool
     # A point at which the same program is right.
     sound: Point | None
-    # Once it has been examined: the framework's primitives in the function, and those whose rules
-    # the outermost derivative applies.
+    # As in `Cause`.
+    ingredients: frozenset[str] = frozenset()
     primitives: frozenset[str] = frozenset()
     applied: frozenset[str] = frozenset()
 
@@ -50,9 +50,10 @@ class Alarm:
             slight=self.is_slight,
             signature=signature,
             primitive=min(self.primitives) if len(self.primitives) == 1 else None,
-            ingredients=self.probe.ingredients,
+            ingredients=self.ingredients,
+            primitives=self.primitives,
             # A rule that fails on numbers is taken to fail on arrays, but not the other way round.
-            primitives=self.applied | {name.removesuffix("[]") for name in self.applied},
+            applied=self.applied | {name.removesuffix("[]") for name in self.applied},
         )
 
 

@@ -24,9 +24,11 @@ class Cause(BaseModel):
     primitive: str | None = None
     # Other operations whose alarms were put down to this one.
     also_in: list[str] = []
-    # The language's operations that it is made of, and the primitives whose rules it applies.
+    # Once it has been examined: the language's operations that define it, the framework's
+    # primitives in it, and those whose rules its outermost derivative applies.
     ingredients: frozenset[str] = Field(frozenset(), exclude=True)
     primitives: frozenset[str] = Field(frozenset(), exclude=True)
+    applied: frozenset[str] = Field(frozenset(), exclude=True)
 
     def covers(self, other: "Cause") -> bool:
         if self.framework != other.framework:
@@ -36,9 +38,10 @@ class Cause(BaseModel):
         outcomes = {self.outcome, other.outcome}
         is_alike = len(outcomes) == 1 or (other.slight and outcomes <= BAD_NUMBERS)
         is_related = (
-            other.ingredients.union(other.operations).issuperset(self.operations)
+            set(other.operations).issuperset(self.operations)
             or not set(self.also_in).isdisjoint(other.operations)
-            or self.primitive in other.primitives
+            or self.primitive in other.applied
+            or (other.ingredients.issuperset(self.operations) and self.primitives <= other.applied)
         )
         same_kind = (self.order == 0) == (other.order == 0)
         return is_alike and is_related and same_kind and self._is_as_grave(other)

@@ -32,7 +32,9 @@ from adbench.results.row import Row
 from adbench.terminal import one_line
 
 _NO_RULE = re.compile(
-    r"not ?implemented|not support|unsupported|NoDerivative|No (augmented|reverse|forward)", re.I
+    r"not ?implemented|not support|unsupported|NoDerivative|No (augmented|reverse|forward)"
+    r"|could not compute the adjoint",
+    re.I,
 )
 _WHAT = ["value", "derivative", "second derivative", "third derivative", "fourth derivative"]
 _LONGEST_IN_TITLE = 70

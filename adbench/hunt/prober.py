@@ -10,7 +10,7 @@ from adbench.environments.environment import Environment
 from adbench.hunt.alarms import Alarm, alarms_of, decided_points
 from adbench.hunt.confirming import ANY_GRADIENT, job_for
 from adbench.hunt.ledger import Ledger
-from adbench.hunt.probes import Probe, with_transform
+from adbench.hunt.probes import Probe, ingredients_of, with_transform
 from adbench.hunt.series import Trial, run_trials
 from adbench.language.plan import make_plan, order_of
 from adbench.language.points import Point
@@ -78,8 +78,14 @@ class Prober:
         off = self.alarms([plain] * bool(probe.order), cancel, [x for x in lists if x])
         own, applied = map(_listed_primitives, lists)
         kept = [alarm for alarm in alarms if alarm.point not in [value.point for value in off]]
+        ingredients = ingredients_of(probe.plan.program)
         return [
-            replace(alarm, primitives=own, applied=applied if alarm.probe.order else own)
+            replace(
+                alarm,
+                ingredients=ingredients,
+                primitives=own,
+                applied=applied if alarm.probe.order else own,
+            )
             for alarm in (*kept, *off)
         ]
 

@@ -36,10 +36,6 @@ class Probe:
         keys = {node.op for node in self.plan.program.nodes()} & OPERATIONS.keys()
         return sorted(set(map(public_name, keys)))
 
-    @cached_property
-    def ingredients(self) -> frozenset[str]:
-        return ingredients_of(self.plan.program)
-
     def at(self, inputs: Mapping[str, Any]) -> Computation:
         return self.computation.model_copy(update={"inputs": dict(inputs)})
 

@@ -91,9 +91,10 @@ def test_a_nan_from_an_unused_element_is_no_finding(tmp_path, jax_env):
         ({"order": 2}, {}, False),
         ({"dtype": "float32"}, {}, False),
         ({"slight": True}, {}, False),
-        ({"primitive": "exp"}, {"operations": ["erf"], "primitives": {"exp", "mul"}}, True),
-        ({"primitive": "exp[]"}, {"operations": ["erf"], "primitives": {"exp", "mul"}}, False),
+        ({"primitive": "exp"}, {"operations": ["erf"], "applied": {"exp", "mul"}}, True),
+        ({"primitive": "exp[]"}, {"operations": ["erf"], "applied": {"exp", "mul"}}, False),
         ({}, {"operations": ["softmax"], "ingredients": {"exp"}}, True),
+        ({"primitives": {"exp"}}, {"operations": ["beta"], "ingredients": {"exp"}}, False),
         ({}, {"framework": "torch"}, False),
     ],
 )
