@@ -71,6 +71,8 @@ class Framework(ABC):
     hunts_under_jit = False
     # The seconds after which a hunt takes a small program to hang.
     hang_s = 60
+    # The most programs that a hunt judges at once. A hunt that stops loses those under way.
+    hunts_together = 100
     # Whether a plain value is its own work, and so its fault if it is wrong.
     computes_values = True
     signature_rules = SignatureRules()

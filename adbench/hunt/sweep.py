@@ -148,8 +148,12 @@ class Hunt:
             if prober.is_answerable(probe)
             and (probe.operation or failing.isdisjoint(probe.operations))
         )
+        while some := list(islice(probes, prober.like.framework.hunts_together)):
+            self._sort_out(prober, prober.alarms(some, cancel), cancel)
+
+    def _sort_out(self, prober: Prober, alarms: Sequence[Alarm], cancel: threading.Event) -> None:
         kinds: dict[tuple[object, ...], list[Alarm]] = {}
-        for alarm in prober.alarms(probes, cancel):
+        for alarm in alarms:
             kind = *alarm.probe.operations, alarm.is_slight, alarm.probe.order > 0, alarm.outcome
             kinds.setdefault(kind, []).append(alarm)
         for alike in kinds.values():
