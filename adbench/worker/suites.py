@@ -88,8 +88,11 @@ class Suites:
             if raised := details[-1]:
                 self._failed(raised[1], test.id().removeprefix("__main__."))
 
-        def surprised(_: None, result: object, test: Any) -> None:
-            failed(None, result, test, (None, AssertionError("it passed, but is marked to fail")))
+        def surprised(_: None, result: Any, test: Any) -> None:
+            # absl makes up such a result as it is imported, for a test that never started.
+            if result.testsRun:
+                error = AssertionError("it passed, but is marked to fail")
+                failed(None, result, test, (None, error))
 
         result = module.TestResult
         for name in "addError", "addFailure", "addSubTest":

@@ -32,6 +32,12 @@ def run(jax_env):
     ("code", "outcome", "words"),
     [
         ("def test_a(): pass\ndef test_b(): assert 1 == 2", "wrong", "in test_b"),
+        ("import unittest as u\nu.TestResult().addUnexpectedSuccess(u.TestCase())", "pass", ""),
+        (
+            UNITTEST.format("pass").replace("def", "@unittest.expectedFailure\n  def"),
+            "wrong",
+            "marked",
+        ),
         ("def test_a(tmp_path): assert tmp_path.is_dir()", "pass", ""),
         ("import os\nos.environ['ABSENT']", "broken", "set that variable"),
         ("import os\n{}[os.environ['PATH']]", "error", "KeyError"),
