@@ -24,6 +24,8 @@ class Prober:
     ledger: Ledger
     # Bugs of adbench's own, which must neither end the hunt nor pass unnoticed.
     faults: list[str] = field(default_factory=list)
+    # The operations whose programs have hung.
+    hung: set[str] = field(default_factory=set)
 
     @cached_property
     def like(self) -> Job:
@@ -49,10 +51,13 @@ class Prober:
                 continue
             if decided:
                 code = self.like.framework.lower(replace(probe.plan, is_reusable=True)).text
-                tried.append((probe, decided, Trial(code, [_listed(at) for at, _ in decided])))
+                inputs = [_listed(point) for point, _ in decided]
+                tried.append((probe, decided, Trial(code, inputs, probe.operation)))
         trials = [trial for _, _, trial in tried]
         seconds = run_trials([*trials, *besides], self.like, self.servers, cancel)
-        self.ledger.count(len(trials), sum(len(t.results) for t in trials), framework_s=seconds)
+        self.hung |= {trial.operation for trial in trials if trial.operation and trial.has_hung}
+        checks = [len(trial.results) for trial in trials if trial.results]
+        self.ledger.count(len(checks), sum(checks), framework_s=seconds)
         return [alarm for one in tried for alarm in alarms_of(*one)]
 
     def examined(self, alarms: Sequence[Alarm], cancel: threading.Event) -> list[Alarm]:

@@ -67,13 +67,18 @@ class Trial:
 
     code: str
     inputs: Sequence[Sequence[Any]]
+    # Once one program of an operation has hung, its others are left out, as each would cost as much.
+    operation: str | None = None
     # For each point that was tried: its elements, or how it failed to give any.
     results: dict[int, list[float] | Outcome] = field(default_factory=dict)
 
+    @property
+    def has_hung(self) -> bool:
+        return Outcome.TIMEOUT in self.results.values()
+
     def waiting(self) -> list[int]:
         endings = [n for n, result in self.results.items() if isinstance(result, Outcome)]
-        is_hopeless = 0 in endings or Outcome.TIMEOUT in self.results.values()
-        if is_hopeless or len(endings) >= _MOST_ENDINGS:
+        if 0 in endings or self.has_hung or len(endings) >= _MOST_ENDINGS:
             return []
         return list(range(len(self.results), len(self.inputs)))
 
@@ -83,7 +88,7 @@ def run_trials(
 ) -> float:
     """Fills in the results, and gives the CPU seconds. The processes are as `like`'s would be."""
     seconds, limit = 0.0, like.framework.hang_s
-    while waiting := [(trial, n) for trial in trials for n in trial.waiting()]:
+    while waiting := _waiting(trials):
         steps = []
         for number, (trial, n) in enumerate(waiting):
             is_new = number == 0 or trial is not waiting[number - 1][0]
@@ -103,6 +108,11 @@ def run_trials(
             ending = Outcome.CRASH if seen.signal or seen.status is None else Outcome.ERROR
             trial.results[n] = Outcome.TIMEOUT if is_late else ending
     return seconds
+
+
+def _waiting(trials: Sequence[Trial]) -> list[tuple[Trial, int]]:
+    hung = {trial.operation for trial in trials if trial.has_hung} - {None}
+    return [(t, n) for t in trials if t.operation not in hung for n in t.waiting()]
 
 
 def _observe(

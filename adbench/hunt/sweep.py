@@ -146,6 +146,7 @@ class Hunt:
             probe
             for probe in batch.probes(jit=prober.like.framework.hunts_under_jit)
             if prober.is_answerable(probe)
+            and prober.hung.isdisjoint(probe.operations)
             and (probe.operation or failing.isdisjoint(probe.operations))
         )
         while some := list(islice(probes, prober.like.framework.hunts_together)):
@@ -161,6 +162,9 @@ class Hunt:
             follow_up = partial(self._follow_up, prober, alike)
             if alike[0].is_slight or alike[0].outcome == Outcome.ERROR:
                 self._lesser.append(follow_up)
+            elif alike[0].outcome == Outcome.TIMEOUT:
+                # It is grave, but confirming it takes minutes, which would hold up the first pass.
+                self._lesser.appendleft(follow_up)
             else:
                 follow_up(cancel)
 

@@ -55,10 +55,12 @@ def test_a_crash_an_error_or_a_hang_costs_only_the_program_at_fault(jax_env):
 
     hang = "x == 2 and (signal.setitimer(0, 0.01), time.sleep(60))"
     trials = list(map(trial, ["x == 2 and ctypes.string_at(0)", "1 / 0", hang, "pass", "pass"]))
+    trials.append(trial("pass"))
+    trials[2].operation = trials[5].operation = "exp1"
     with closing(ForkServers()) as servers:
         run_trials(trials, job_for(ANY_GRADIENT, jax_env), servers, threading.Event())
     seen = [[r if isinstance(r, str) else r[0] for r in t.results.values()] for t in trials]
-    assert seen == [[1, "crash", 3], ["error"], [1, "timeout"], [1, 2, 3], [1, 2, 3]]
+    assert seen == [[1, "crash", 3], ["error"], [1, "timeout"], [1, 2, 3], [1, 2, 3], []]
     assert trials[3].results[0] == trials[4].results[0]
 
 
