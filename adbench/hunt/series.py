@@ -67,7 +67,7 @@ class Trial:
 
     code: str
     inputs: Sequence[Sequence[Any]]
-    # Once one program of an operation has hung, its others are left out, as each would cost as much.
+    # Once one program of an operation has hung, its others are left out: each would cost as much.
     operation: str | None = None
     # For each point that was tried: its elements, or how it failed to give any.
     results: dict[int, list[float] | Outcome] = field(default_factory=dict)
