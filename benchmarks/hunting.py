@@ -2,7 +2,7 @@
 
 python benchmarks/hunting.py
 python benchmarks/hunting.py --only-planted
-python benchmarks/hunting.py --scaling
+python benchmarks/hunting.py --timing
 """
 
 import argparse
@@ -53,10 +53,10 @@ FAULTS = {
 ADBENCH = [sys.executable, "-m", "adbench"]
 
 
-def first_pass_s(workers: int) -> int:
-    """For a quarter of the operations, on the installed JAX."""
+def first_pass_s(workers: int, shard: str) -> int:
+    """On the installed JAX."""
     with tempfile.TemporaryDirectory() as name:
-        command = [*ADBENCH, "hunt", "--output", name, "--shard", "1/4", "-j", str(workers)]
+        command = [*ADBENCH, "hunt", "--output", name, "--shard", shard, "-j", str(workers)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as hunt:
             line = next(line for line in hunt.stdout if line.startswith("The first pass"))
             hunt.send_signal(signal.SIGINT)
@@ -78,11 +78,13 @@ def main() -> None:
     parser.add_argument("--budget", default="600")
     parser.add_argument("-j", default="2")
     parser.add_argument("--only-planted", action="store_true", help="leave out other operations")
-    parser.add_argument("--scaling", action="store_true", help="time -j 2 against -j 1 instead")
+    parser.add_argument("--timing", action="store_true", help="time the first pass instead")
     options = parser.parse_args()
-    if options.scaling:
-        one, two = first_pass_s(1), first_pass_s(2)
-        print(f"-j 1: {one} s; -j 2: {two} s, {one / two:.2f} times as fast")
+    if options.timing:
+        # In this quarter no operation hangs, which would take a minute on any number of cores.
+        one, two = first_pass_s(1, "2/4"), first_pass_s(2, "2/4")
+        print(f"A quarter: {one} s at -j 1, and {one / two:.2f} times as fast at -j 2", flush=True)
+        print(f"Every operation: {first_pass_s(2, '1/1')} s at -j 2")
         return
     with tempfile.TemporaryDirectory() as name:
         environment, found = (
