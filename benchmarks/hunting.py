@@ -7,7 +7,6 @@ python benchmarks/hunting.py --timing
 
 import argparse
 import json
-import signal
 import subprocess
 import sys
 import tempfile
@@ -59,7 +58,7 @@ def first_pass_s(workers: int, shard: str) -> int:
         command = [*ADBENCH, "hunt", "--output", name, "--shard", shard, "-j", str(workers)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as hunt:
             line = next(line for line in hunt.stdout if line.startswith("The first pass"))
-            hunt.send_signal(signal.SIGINT)
+            hunt.terminate()
             hunt.communicate()
     return int(line.split()[-2])
 
