@@ -93,12 +93,25 @@ def _spence(orders: Orders, x: arb) -> Any:
     return (-1) ** n * math.factorial(n - 1) * series / n
 
 
+# These two are series of positive terms. FLINT's own formulas cancel at some points, where it then
+# integrates numerically, for a second or more.
 def _betainc(a: arb, b: arb, x: arb) -> Any:
-    return x.beta_lower(a, b, regularized=True) if a > 0 and b > 0 and 0 < x < 1 else NAN
+    if not (a > 0 and b > 0 and 0 < x < 1):
+        return NAN
+    if x > 0.5:
+        return 1 - _betainc(b, a, 1 - x)
+    factor = x**a * (1 - x) ** b * (a + b).gamma() * (a + 1).rgamma() * b.rgamma()
+    return factor * x.hypgeom_2f1(a + b, 1, a + 1)
 
 
-def _incomplete(part: Callable[..., Any]) -> Callable[[arb, arb], Any]:
-    return lambda a, x: part(x, a, regularized=1) if a > 0 and x > 0 else NAN
+def _gammainc(a: arb, x: arb) -> Any:
+    if not (a > 0 and x > 0):
+        return NAN
+    return x**a * (-x).exp() * x.hypgeom_1f1(1, a + 1, regularized=True)
+
+
+def _gammaincc(a: arb, x: arb) -> Any:
+    return x.gamma_upper(a, regularized=1) if a > 0 and x > 0 else NAN
 
 
 def _hyp2f1(a: arb, b: arb, c: arb, x: arb) -> Any:
@@ -132,8 +145,8 @@ SPECIAL = [
     Smooth("spence", _spence, cost=200),
     by_differences("zeta", lambda s, q: s.zeta(q) if s > 1 and q > 0 else NAN),
     by_differences("betainc", _betainc),
-    by_differences("gammainc", _incomplete(arb.gamma_lower)),
-    by_differences("gammaincc", _incomplete(arb.gamma_upper)),
+    by_differences("gammainc", _gammainc),
+    by_differences("gammaincc", _gammaincc),
     by_differences("hyp1f1", lambda a, b, x: x.hypgeom_1f1(a, b)),
     by_differences("hyp2f1", _hyp2f1),
 ]

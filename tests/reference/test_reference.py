@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.special
 from support.batch import make_job, run_batch
 from support.jobs import run_job
 from support.programs import NUMPY, numpy_value, random_table
@@ -220,3 +221,21 @@ def test_the_rounding_of_a_badly_scaled_factorisation_is_not_wrong(jax_env):
     factor = {"function": "qr_r(stack([x, y, z]))", "transform": ["jvp"], "inputs": tall}
     jobs = [make_job(table | {"dtype": "float32"}, jax_env) for table in (root, factor)]
     assert {finding.outcome for _, finding in run_batch(jobs)} <= {"pass", "inconclusive"}
+
+
+@pytest.mark.parametrize(
+    ("name", "point"),
+    [
+        ("gammainc", (100.0, 100.0)),
+        ("gammainc", (45.0, 0.01)),
+        ("gammainc", (0.3, 99.0)),
+        ("betainc", (1.15, 45.0, 0.82)),
+        ("betainc", (99.0, 2.0, 0.51)),
+        ("betainc", (3.0, 0.2, 0.01)),
+    ],
+)
+def test_the_incomplete_functions_have_scipys_value_where_their_series_could_cancel(name, point):
+    inputs = dict(zip("abc", point, strict=False))
+    plan = make_plan(Computation(function=f"{name}({', '.join(inputs)})", inputs=inputs))
+    right = getattr(scipy.special, name)(*point)
+    assert evaluate(plan).values == pytest.approx([right], rel=1e-12, abs=0)
