@@ -163,3 +163,11 @@ def test_jax_takes_a_norm_over_three_axes(jax_env):
     inputs = {"x": {"shape": [2, 2, 1, 3]}}
     functions = ["norm(x, axis=(0, 1, 3))", "norm(x, keepdims=True)", "norm(x)"]
     assert failures([{"function": f, "inputs": inputs} for f in functions], jax_env) == []
+
+
+def test_jax_differentiates_the_singular_values_of_a_wide_and_a_tall_matrix(jax_env):
+    programs = [
+        {"function": "svdvals(a)", "transform": ["jvp"], "inputs": {"a": {"shape": shape}}}
+        for shape in ([2, 3], [3, 2])
+    ]
+    assert failures(programs, jax_env) == []

@@ -64,6 +64,13 @@ def _norm(x: Sequence[Text], node: Node) -> Text | str | None:
     return reduction(f"jnp.linalg.{'norm' if is_plain else 'vector_norm'}")(x, node)
 
 
+def _svdvals(x: Sequence[Text], node: Node) -> str:
+    """With the vectors, as `svd` gives by default. The extra ones of a wide or a tall matrix are
+    not unique, so they have no derivative."""
+    rows, columns = node.operands[0].shape[-2:]
+    return f"jnp.linalg.svd({x[0]}{', full_matrices=False' * (rows != columns)})[1]"
+
+
 _AS_IN_LINALG = "det inv solve pinv matrix_norm vector_norm"
 # These take their dtype from no operand.
 _MAKERS = ("zeros", "ones", "eye", "arange", "argmax", "argmin", "argsort", "one_hot")
@@ -137,8 +144,7 @@ LOWERINGS: dict[str, Lowering] = {
     "cholesky": template("jnp.linalg.cholesky(mirror_lower({}))"),
     "qr_r": template("jnp.linalg.qr({})[1]"),
     "eigvalsh": template("jnp.linalg.eigvalsh(mirror_lower({}))"),
-    # With the vectors, as `svd` gives by default, so a matrix that is not square meets jax-17518.
-    "svdvals": template("jnp.linalg.svd({})[1]"),
+    "svdvals": _svdvals,
     "sqrtm": template("jax.scipy.linalg.sqrtm({}).real"),
     "tridiagonal_solve": call("jax.lax.linalg.tridiagonal_solve"),
     "slogdet": template("jnp.stack(jnp.linalg.slogdet({}))"),
