@@ -66,7 +66,8 @@ class Jax(PythonFramework):
         return Source(self.lower(plan).text + LISTING)
 
     def device_variables(self, *, gpu: bool) -> Mapping[str, str]:
-        return {} if gpu else {"JAX_PLATFORMS": "cpu"}
+        # JAX would take three quarters of a GPU's memory at once, and starve a second job.
+        return {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"} if gpu else {"JAX_PLATFORMS": "cpu"}
 
     def excuse(self, kind: str, message: str) -> Finding | None:
         if kind == "AttributeError" and message.startswith("module 'jax"):
