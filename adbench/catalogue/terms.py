@@ -29,7 +29,8 @@ when which why with using home traceback most recent file line"""
 FILLER = frozenset(_FILLER_WORDS.split())
 # Written so that JavaScript reads them alike.
 PATTERNS = {
-    "colour": r"\x1b\[[0-9;]*m",
+    # Colours, and what Python prints around any failure.
+    "framing": r"\x1b\[[0-9;]*m|Fatal Python error|recent call (?:first|last)|Extension modules:.*",
     "report": r"(?<![\w.-])(?:[\w.-]+/){0,2}([\w.-]+)/(?:issues|pull)/(\d+)\S*",
     "word": r"([a-z0-9_]+(?:#\d+)?)(?=(\.[a-z_])?)",
     "noise": r"^(?:\d{1,2}|0x.*|.{61,})$",
@@ -38,7 +39,7 @@ PATTERNS = {
 # A query with more terms than this is a message or a log, of which any part may match.
 LONG = 10
 
-_COLOUR, _REPORT, _WORD, _NOISE, _ENDING = (re.compile(p, re.A) for p in PATTERNS.values())
+_FRAMING, _REPORT, _WORD, _NOISE, _ENDING = (re.compile(p, re.A) for p in PATTERNS.values())
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Terms:
 
 
 def terms(text: str) -> Terms:
-    text = unicodedata.normalize("NFKC", _COLOUR.sub("", text)).lower()
+    text = unicodedata.normalize("NFKC", _FRAMING.sub("", text)).lower()
     if "/issues/" in text or "/pull/" in text:
         text = _REPORT.sub(lambda m: f" {re.sub('[^a-z0-9]', '', m[1])}#{m[2]} ", text)
     found = Terms([], [])

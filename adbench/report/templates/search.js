@@ -12,7 +12,7 @@ function termOf(word) {
 
 function termsOf(query) {
   const text = query
-    .replace(pattern("colour", "g"), "")
+    .replace(pattern("framing", "g"), "")
     .normalize("NFKC")
     .toLowerCase()
     .replace(pattern("report", "g"), (_, name, n) => ` ${name.replace(/[^a-z0-9]/g, "")}#${n} `);
