@@ -44,6 +44,10 @@ class Column:
     def name(self) -> str:
         return f"{self.framework} {self.heading}"
 
+    @property
+    def is_numbered(self) -> bool:
+        return " #" in self.heading
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -147,7 +151,9 @@ def build_report(results: Results, library: Library, among: Positions | None = N
     groups = list(latest_attempts(results, results.positions if among is None else among))
     rows = results.fetch([position for group in groups for position in group], _CELL_COLUMNS)
     samples = {(row["env_id"], row["bridge"]): position for position, row in rows.items()}
-    columns = _columns(list(results.fetch(list(samples.values()), _ENVIRONMENT_COLUMNS).values()))
+    jobs = Counter((rows[g[0]]["env_id"], rows[g[0]]["bridge"]) for g in groups if g[0] in rows)
+    described = results.fetch(list(samples.values()), _ENVIRONMENT_COLUMNS)
+    columns = _columns(list(described.values()), jobs)
     by_id = {(column.env_id, column.bridge): column for column in columns}
     cells = []
     for group in groups:
@@ -184,19 +190,29 @@ def _told_apart(cells: Sequence[Cell], library: Library) -> list[Cell]:
     return [named(cell) if cell.key[0] in shared else cell for cell in cells]
 
 
-def _columns(rows: Sequence[Row]) -> list[Column]:
+def _columns(rows: Sequence[Row], jobs: Counter[tuple[str, str]]) -> list[Column]:
     columns = [Column(**row) for row in rows]
     columns.sort(key=lambda c: (version_order(c.framework_version), c.env_id, c.bridge))
     rank = {name: number for number, name in enumerate(frameworks())}
     columns.sort(key=lambda c: (rank.get(c.framework, len(rank)), c.framework))
-    # Environments that share a version are told apart by a number, which the report explains.
-    shared, used = Counter((c.framework, c.framework_version) for c in columns), Counter[object]()
-    for number, column in enumerate(columns):
-        key = column.framework, column.framework_version
-        used[key] += 1
-        mark = f" #{used[key]}" if shared[key] > 1 else ""
-        columns[number] = replace(column, heading=(column.framework_version or "absent") + mark)
-    return columns
+    releases: dict[tuple[str, str | None], list[Column]] = {}
+    for column in columns:
+        releases.setdefault((column.framework, column.framework_version), []).append(column)
+    return [column for alike in releases.values() for column in _headed(alike, jobs)]
+
+
+def _headed(columns: Sequence[Column], jobs: Counter[tuple[str, str]]) -> list[Column]:
+    """Environments of one release are told apart by a number, which the report explains.
+
+    One that ran over twice as many jobs as all the others together stands for the release.
+    """
+    ran = {column: jobs[column.env_id, column.bridge] for column in columns}
+    main = [column for column in columns if 3 * ran[column] > 2 * sum(ran.values())]
+    version = columns[0].framework_version or "absent"
+    return [
+        replace(column, heading=version if column in main else f"{version} #{number}")
+        for number, column in enumerate(dict.fromkeys([*main, *columns]), 1)
+    ]
 
 
 def _cell(column: Column, stored: Mapping[int, Row], library: Library) -> Cell:

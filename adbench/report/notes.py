@@ -46,8 +46,16 @@ def package_changes(old: Column, new: Column) -> str:
 
 
 def package_lines(report: Report, *, namesakes_only: bool = False) -> Iterator[str]:
-    """What else changes from each environment to the next of its framework."""
-    for old, new in pairwise(report.columns):
+    """What else changes from each environment to the next of its framework.
+
+    One that ran a few jobs beside its release's main environment is only named.
+    """
+    plain = {(c.framework, c.framework_version) for c in report.columns if not c.is_numbered}
+    aside = [
+        c for c in report.columns if c.is_numbered and (c.framework, c.framework_version) in plain
+    ]
+    yield from (f"{column.name} is from {column.env_spec}" for column in aside)
+    for old, new in pairwise(column for column in report.columns if column not in aside):
         are_namesakes = old.framework_version == new.framework_version
         if old.framework == new.framework and (are_namesakes or not namesakes_only):
             bridges = f"bridge {old.bridge} -> {new.bridge}" * (old.bridge != new.bridge)

@@ -1,6 +1,5 @@
 """What the page's scripts draw from, as one JSON object. Cases and columns go by their numbers."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -92,15 +91,13 @@ def _cell(cell: Cell, row: Row, log: str, number_of: Callable[[str], int]) -> di
 def _columns(report: Report, scored: dict[Column, scores.Score]) -> list[dict[str, Any]]:
     """A `key` is for URLs, so it rests on nothing that a rebuild with more rows would change."""
     newest = scores.newest(scored)
-    releases = Counter((c.framework, c.framework_version) for c in report.columns)
     columns = []
     for column, score in scored.items():
         release = f"{column.framework}-{column.framework_version or 'absent'}"
         exact = f"{release}_{column.env_id}_{column.bridge}"
-        is_shared = releases[column.framework, column.framework_version] > 1
         columns.append(
             {
-                "key": exact if is_shared else release,
+                "key": exact if column.is_numbered else release,
                 "aliases": [exact, release],
                 "framework": column.framework,
                 "heading": column.heading,

@@ -9,6 +9,7 @@ from adbench.cases.discovery import find_cases
 from adbench.cases.library import Library
 from adbench.report.matrix import print_full
 from adbench.report.model import build_report
+from adbench.report.notes import package_lines
 from adbench.report.scores import scores
 from adbench.results import dataset
 from adbench.results.reader import Results
@@ -73,6 +74,14 @@ def test_environments_of_one_version_are_kept_apart_and_explained(report_of):
     rows = [make_row(env_id=v, packages={"jax": "0.5.2", "numpy": v}) for v in ("1.26", "2.0")]
     text = table(report_of(*rows))
     assert "jax 0.5.2 #1: numpy 1.26" in text and "jax 0.5.2 #2: numpy 2.0" in text
+
+
+def test_an_environment_for_a_few_cases_leaves_the_releases_name_to_the_main_one(report_of):
+    library = make_row("c", env_id="a", env_spec="jax==0.5.2,optax==0.2.4")
+    report = report_of(library, *(make_row(name, env_id="b") for name in "cde"))
+    names = [(column.env_id, column.name) for column in report.columns]
+    assert names == [("b", "jax 0.5.2"), ("a", "jax 0.5.2 #2")]
+    assert list(package_lines(report)) == ["jax 0.5.2 #2 is from jax==0.5.2,optax==0.2.4"]
 
 
 def test_a_report_judges_by_the_case_as_it_now_stands(project):
