@@ -40,7 +40,10 @@ def run(
         int, typer.Option(min=1, max=10_000, metavar="N", help="Attempts at each job.")
     ] = 1,
     repeat_failures: Annotated[
-        int, typer.Option(min=1, max=10_000, metavar="N", help="Attempts at each job that fails.")
+        int,
+        typer.Option(
+            min=1, max=10_000, metavar="N", help="Attempts at each job that fails, the last fresh."
+        ),
     ] = 1,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Start a new interpreter for each job, not a fork.")

@@ -44,6 +44,7 @@ class Job:
     environment: Environment
     options: Options
     attempt: int = 1
+    starts_fresh: bool = False
 
     @property
     def framework(self) -> Framework:
@@ -84,7 +85,8 @@ class Job:
         # A job that measures its own process must not share pages, or a GPU driver, with another.
         measures = settings.repetition or settings.ladder or settings.limits.free_mappings
         # On macOS, system libraries abort in a fork that does not exec.
-        if measures or settings.needs.gpu or sys.platform != "linux" or self.unmet_need():
+        can_fork = not (measures or settings.needs.gpu) and sys.platform == "linux"
+        if self.starts_fresh or not can_fork or self.unmet_need():
             return None
         preload = self.framework.preload(self.source.text, self.code.path.resolve().parent)
         return ServerSpec(self.environment.server_command, preload, tuple(self.variables.items()))

@@ -63,7 +63,13 @@ class Sweep:
         if self.repeat_failures > self.repeat:
             failed = resuming.failed(self._results())
             again = [
-                replace(job, attempt=attempt, options=replace(job.options, repeated=True))
+                replace(
+                    job,
+                    attempt=attempt,
+                    options=replace(job.options, repeated=True),
+                    # So that no failure is known from forks alone.
+                    starts_fresh=attempt == self.repeat_failures,
+                )
                 for job in self._plan(1)
                 if resuming.key_of(job) in failed
                 for attempt in range(self.repeat + 1, self.repeat_failures + 1)

@@ -50,6 +50,18 @@ def test_an_unconfirmed_failure_is_repeated_like_any_other(project):
     assert len(project.rows()) == 3
 
 
+def test_the_last_repeat_of_a_known_failure_starts_fresh(project):
+    project.write("cases/race.py", ONLY_WARM)
+    known = 'known = [{ outcome = "wrong", certain = false }]'
+    project.write("cases/race.toml", f'title = "Race"\nscript = "race.py"\n{known}')
+    assert "wrong 2 of 3" in project.adbench("run", "cases", "--repeat-failures", 3).stdout
+    assert sorted((row["attempt"], row["start"], row["outcome"]) for row in project.rows()) == [
+        (1, "warm", "wrong"),
+        (2, "warm", "wrong"),
+        (3, "fresh", "pass"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("outcomes", "verdict", "alike"),
     [
