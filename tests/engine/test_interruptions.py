@@ -12,6 +12,7 @@ from support.interruptions import kill_and_resume, survivors
 from adbench.engine.threads import run_parallel
 
 
+@pytest.mark.slow
 def test_a_sweep_killed_at_random_records_each_job_once(tmp_path):
     faults = kill_and_resume(tmp_path, count=80, kills=3, seed=5)
     assert faults == dict.fromkeys(faults, 0) and len(faults) == 5

@@ -42,6 +42,7 @@ def test_only_source_counts_as_an_edit_and_only_its_build_as_a_reason_to_install
 
 
 @pytest.mark.index
+@pytest.mark.slow
 def test_an_edit_to_a_checkout_is_noticed_and_builds_nothing(project):
     project.write("lib/pyproject.toml", PYPROJECT)
     project.write("lib/my_lib/__init__.py", "SLOPE = 2")

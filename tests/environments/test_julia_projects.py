@@ -79,6 +79,7 @@ def prepared(text, bridge="process"):
 
 
 @pytest.mark.julia
+@pytest.mark.slow
 def test_releases_are_built_from_the_registry_and_bisected(project, series, monkeypatch):
     # A Julia of another version is passed over, and so are other Python packages' wishes.
     project.write("julia", "#!/bin/sh\necho julia version 1.7.0").chmod(0o755)
@@ -157,6 +158,7 @@ def test_a_packed_registry_is_read_and_measured_versions_win(registry, tmp_path)
 
 
 @pytest.mark.julia
+@pytest.mark.slow
 def test_what_a_case_adds_reaches_neither_the_project_nor_the_next_job(project, series):
     uuid = COMPILER.replace("6", "8")
     project.write("Near/Project.toml", f'name = "Near"\nuuid = "{uuid}"')

@@ -65,6 +65,7 @@ def warm(julia_env):
         ("```julia\n@assert 1 == 2\n```", "wrong", "1 == 2"),
     ],
 )
+@pytest.mark.slow
 def test_who_is_blamed(project, warm, code, outcome, words):
     project.write("data.txt", "6")
     row = warm(project.write("s.jl", code))

@@ -27,10 +27,12 @@ def test_the_reference_has_numpys_plain_value():
         np.testing.assert_allclose(right.values, wanted.ravel(), 1e-9, 1e-12, err_msg=str(table))
 
 
+@pytest.mark.slow
 def test_jax_has_the_references_plain_value_and_derivative(jax_env):
     assert_all_pass([make_job(random_table(seed), jax_env) for seed in range(16)])
 
 
 @pytest.mark.julia
+@pytest.mark.slow
 def test_julia_has_the_references_plain_value(julia_env):
     assert_all_pass([make_job(random_table(seed, [[], ["vmap"]]), julia_env) for seed in range(40)])

@@ -100,6 +100,7 @@ def start_gateway(stack, home):
         return process, f"--tx=socket=127.0.0.1:{listener.getsockname()[1]}"
 
 
+@pytest.mark.slow
 def test_a_sweep_over_two_machines_survives_the_death_of_one(project, tmp_path_factory):
     homes, stuck = tmp_path_factory.mktemp("homes"), project.path / "stuck"
     code = f"""

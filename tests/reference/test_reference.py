@@ -144,6 +144,7 @@ def test_what_is_found_by_iteration_agrees_with_scipy(function):
 
 
 @pytest.mark.julia
+@pytest.mark.slow
 def test_julia_and_jax_have_the_plain_values_of_those(julia_env, jax_env):
     tables = [{"function": f"{name}({MATRIX})", "inputs": {"x": 0.6}} for name in ITERATIVE]
     for environment in julia_env, jax_env:

@@ -73,6 +73,7 @@ def test_a_call_that_names_no_row_of_environments_is_refused(project, arguments)
 
 
 @pytest.mark.index
+@pytest.mark.slow
 def test_real_releases_around_a_yanked_one(project):
     project.write("s.py", "import jax\nassert jax.__version_info__ < (0, 4, 32)")
     output = project.adbench(

@@ -49,6 +49,7 @@ def test_its_own_last_output_is_replaced_and_force_replaces_the_rest(project, tr
         ("repro", "enzyme-3460-*", "--output", "r.jl"),
     ],
 )
+@pytest.mark.slow
 def test_output_from_another_machine_is_recognised(project, train, arguments):
     dataset.create(project.path / locations.DEFAULT_RESULTS)
     dataset.append(project.path / locations.DEFAULT_RESULTS, [make_row()])

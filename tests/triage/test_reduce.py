@@ -151,6 +151,7 @@ def test_a_case_that_does_not_fail_is_refused(project):
         assert cause in project.adbench("reduce", "fine.py", "--output", output, status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_budget_and_ctrl_c_leave_the_best_so_far(project, jax_env):
     code = f"import os, time\n{NOISE}time.sleep(0.3)\nos.abort()\n"
     small, out = reduced(project, code, "--budget", "0.001")
@@ -171,6 +172,7 @@ def test_native_code_is_reduced_as_a_script(project, jax_env):
     assert run_job(project.path / "small.py", jax_env)["signal"] == "SIGABRT"
 
 
+@pytest.mark.slow
 def test_a_wrong_derivative_comes_down_to_the_operation_that_caused_it(project, jax_env):
     if run_job(project.write("big.toml", COMPUTATION), jax_env)["outcome"] == "pass":
         pytest.skip("this JAX has mended expm1")
@@ -194,6 +196,7 @@ def test_a_computation_written_back_has_the_same_value():
 
 
 @pytest.mark.parametrize("by_value", [True, False])
+@pytest.mark.slow
 def test_any_computation_can_be_brought_down_to_three_operations(by_value):
     def accepts(_, proposal, __):
         return computations.operations(proposal.subject) > 0
@@ -208,6 +211,7 @@ def test_any_computation_can_be_brought_down_to_three_operations(by_value):
 
 
 @pytest.mark.julia
+@pytest.mark.slow
 def test_a_julia_crash_is_reduced(project, julia_project):
     parts = ["function poke(at)\n    y = 2at\n    unsafe_store!(Ptr{Int}(y), 1)\nend", "poke(4)"]
     flags = "--env", julia_project, "--julia-bridge", "process"

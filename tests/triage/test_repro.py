@@ -38,6 +38,7 @@ def pins_of(script):
         ("equinox-972-compile-loop", "default", 1, "mappings grow by"),
     ],
 )
+@pytest.mark.slow
 def test_a_corpus_case_fails_alone_as_it_does_here(project, case, variant, status, words):
     if "972" in case and not machine.mapping_limit():
         pytest.skip("needs Linux")
@@ -58,6 +59,7 @@ def test_a_bare_script_takes_the_file_that_it_names_and_says_so(project):
 
 
 @pytest.mark.index
+@pytest.mark.slow
 def test_uv_runs_it_on_the_release_that_fails(project):
     done = project.adbench("repro", "equinox-745-*", "--output", "r.py")
     assert "stored row" in done.stdout
@@ -147,6 +149,7 @@ NATIVE = {
         ("params.how = 'square'\nladder = { parameter = 'n', sizes = [1, 2, 4, 16] }", "grows as"),
     ],
 )
+@pytest.mark.slow
 def test_each_kind_of_check_is_exported(request, project, suffix, toml, complaint):
     environment = request.getfixturevalue("jax_env" if suffix == ".py" else "julia_env")
     case = project.case(NATIVE[suffix], f"params.text = '''{HOSTILE}'''\n{toml}", suffix=suffix)
