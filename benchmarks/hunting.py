@@ -7,6 +7,7 @@ python benchmarks/hunting.py --timing
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -52,11 +53,12 @@ FAULTS = {
 ADBENCH = [sys.executable, "-m", "adbench"]
 
 
-def first_pass_s(workers: int, shard: str) -> int:
+def first_pass_s(workers: int, shard: str, cores: int = 2) -> int:
     """On the installed JAX."""
+    pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))]
     with tempfile.TemporaryDirectory() as name:
         command = [*ADBENCH, "hunt", "--output", name, "--shard", shard, "-j", str(workers)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as hunt:
+        with subprocess.Popen(pinned + command, stdout=subprocess.PIPE, text=True) as hunt:
             line = next(line for line in hunt.stdout if line.startswith("The first pass"))
             hunt.terminate()
             hunt.communicate()
@@ -81,8 +83,12 @@ def main() -> None:
     options = parser.parse_args()
     if options.timing:
         # In this quarter no operation hangs, which would take a minute on any number of cores.
-        one, two = first_pass_s(1, "2/4"), first_pass_s(2, "2/4")
-        print(f"A quarter: {one} s at -j 1, and {one / two:.2f} times as fast at -j 2", flush=True)
+        two = first_pass_s(2, "2/4")
+        print(f"A quarter: {two} s at -j 2", flush=True)
+        # XLA compiles on several threads, so -j 1 uses some of a second core if there is one.
+        for cores in (1, 2):
+            ratio = first_pass_s(1, "2/4", cores) / two
+            print(f"{ratio:.2f} times as fast as -j 1 on {cores} of the cores", flush=True)
         print(f"Every operation: {first_pass_s(2, '1/1')} s at -j 2")
         return
     with tempfile.TemporaryDirectory() as name:
