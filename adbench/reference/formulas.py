@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from adbench.reference import rounded
-from adbench.reference.arithmetic import ARITHMETIC
+from adbench.reference.arithmetic import ARITHMETIC, SAFETY, Grid
 from adbench.reference.arrays import Array, aligned, constant, detached, total
 from adbench.reference.functions import exp, log, log1p, reciprocal, sqrt
 from adbench.reference.kinks import leader, ranking
@@ -40,13 +40,25 @@ def _kept(x: Array) -> Array:
     return x.reshape((*x.shape, 1))
 
 
+def _slip(like: Array, error: Grid) -> Array:
+    """Zeros that carry an error, for rounding that a framework's rule has and a formula lacks."""
+    zeros = rounded.constant(np.zeros(like.base.near.shape), like.shape)
+    zeros.error = error
+    return Array(zeros)
+
+
 def mean(x: Array) -> Array:
     return divide(total(x), constant(x.shape[-1]))
 
 
 def variance(x: Array, ddof: int) -> Array:
-    deviations = x - _kept(mean(x))
-    return divide(total(deviations * deviations), constant(x.shape[-1] - ddof))
+    centre = mean(x)
+    deviations = x - _kept(centre)
+    # Through the mean, this formula's derivative cancels the mean's rounding. A rule that leaves
+    # that path out, as PyTorch's does, keeps it. Two means differ by just such rounding.
+    slip = _slip(centre, mean(x).base.error - centre.base.error)
+    squares = total(deviations * deviations) + slip * total(x - detached(x)) * 2.0
+    return divide(squares, constant(x.shape[-1] - ddof))
 
 
 def norm(x: Array) -> Array:
@@ -80,7 +92,12 @@ def product(x: Array) -> Array:
 def logsumexp(x: Array, factors: Array | None = None) -> Array:
     shift = detached(leader(x))
     weights = exp(x - shift)
-    return log(total(weights * factors if factors else weights)) + shift.reshape(x.shape[:-1])
+    result = log(total(weights * factors if factors else weights)) + shift.reshape(x.shape[:-1])
+    # The usual rule is exp(x - result), so the result's rounding scales the derivative. As with
+    # any rule, that may cost half of its digits and no more.
+    arithmetic = ARITHMETIC.get()
+    share = np.fmin(np.abs(result.base.near) * arithmetic.unit, arithmetic.unit**0.5 / SAFETY)
+    return result + _slip(result, arithmetic.noise(share)) * (result - detached(result))
 
 
 def softmax(x: Array) -> Array:
@@ -96,6 +113,5 @@ def log_softmax(x: Array) -> Array:
     gaps = only(x - top, others)
     rest = _kept(total(only(exp(gaps), others)))
     # Frameworks do work out 1 - p, which puts an error in the derivative by the largest element.
-    slip = rounded.constant(np.zeros(rest.base.near.shape), rest.shape)
-    slip.error = ARITHMETIC.get().noise(cancellation(rest.base.near))
-    return gaps - (log1p(rest) + Array(slip) * (top - detached(top) + 1))
+    slip = _slip(rest, ARITHMETIC.get().noise(cancellation(rest.base.near)))
+    return gaps - (log1p(rest) + slip * (top - detached(top) + 1))
