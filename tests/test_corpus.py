@@ -92,6 +92,7 @@ def test_the_custom_jvp_bug_is_in_one_release_and_not_in_a_later_one(project):
 
 @pytest.mark.index
 @pytest.mark.skipif(machine.mapping_limit() != 65530, reason="needs Linux's default mapping limit")
+@pytest.mark.slow
 def test_the_compile_loop_leaks_and_then_really_segfaults(project):
     # https://github.com/patrick-kidger/equinox/issues/972
     variants = ["--variant", "default", "--variant", "segfault*"]

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="warm starts nee
 ONLY_WARM = "import sys\nassert not any('fork_server' in word for word in sys.orig_argv), 'raced'"
 
 
+@pytest.mark.slow
 def test_a_failure_that_its_rerun_does_not_confirm_is_shown_everywhere(project):
     project.write("race.py", ONLY_WARM)
     output = project.adbench("run", "race.py", "--strict", status=1).stdout

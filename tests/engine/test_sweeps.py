@@ -122,6 +122,7 @@ def test_resuming_reruns_a_script_whose_module_was_edited(project):
     assert "1 ok" in project.adbench("run", "train.py", "--resume").stdout
 
 
+@pytest.mark.slow
 def test_resuming_reruns_a_timeout_only_under_a_longer_limit(project):
     project.write("s.py", "import time; time.sleep(600)")
     for limit, rows in (0.2, 1), (0.2, 1), (0.1, 1), (0.3, 2):
@@ -139,6 +140,7 @@ def test_a_row_of_other_generated_code_is_not_resumed(tmp_path, jax_env, stored,
     assert resuming.is_done(job, resuming.recorded(Results(tmp_path))) == done
 
 
+@pytest.mark.slow
 def test_two_scripts_of_one_name_do_not_hide_each_other(project):
     project.write("a/repro.py", "import os; os.abort()")
     project.write("b/repro.py", "print(1)")

@@ -20,6 +20,7 @@ def record(project):
     return json.loads((project.path / "found/hunt.json").read_text())
 
 
+@pytest.mark.slow
 def test_a_planted_fault_is_one_finding_that_is_kept_and_reproduces(project, jax_env):
     faulty = planted_jax(project.path / "env", {"atan": "x > 3"})
     hunt = ["hunt", "--output", "found", "--env", faulty, "--only", "ATAN", "-j", "1"]

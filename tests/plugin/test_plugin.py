@@ -55,6 +55,7 @@ def test_each_verdict_has_its_pytest_outcome_and_its_row(project, cases, workers
     assert ours == theirs and len({row["run_id"] for row in project.rows()}) == 1
 
 
+@pytest.mark.slow
 def test_pytests_own_selection_works(project, cases):
     assert "1 passed, 4 deselected" in run_pytest(
         project, "--adbench", "cases", "-m", "very_quick", status=0

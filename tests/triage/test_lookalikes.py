@@ -1,3 +1,5 @@
+import pytest
+
 START = "import jax, jax.numpy as jnp\n"
 SCRIPTS = {
     "nan": "g = jax.grad(lambda v: jnp.linalg.norm(v) ** 2)(jnp.zeros(3))\nassert (g == 0).all()",
@@ -7,6 +9,7 @@ SCRIPTS = {
 }
 
 
+@pytest.mark.slow
 def test_run_names_the_case_that_a_new_failure_looks_like(project):
     files = [project.write(f"{name}.py", START + code) for name, code in SCRIPTS.items()]
     output = " ".join(project.adbench("run", *files, "-j", 1, status=1).stdout.split())

@@ -28,6 +28,7 @@ def test_a_file_that_the_command_did_not_write_is_kept(project, train, command, 
     assert (project.path / output).read_bytes() == before
 
 
+@pytest.mark.slow
 def test_its_own_last_output_is_replaced_and_force_replaces_the_rest(project, train):
     for _ in range(2):
         project.adbench("reduce", "train.py", "--output", "small.py", "--budget", 0.001)

@@ -26,6 +26,7 @@ def assert_as_expected(report):
             assert "# fault" in linecache.getline(fault["file"], fault["line"]), name
 
 
+@pytest.mark.slow
 def test_jax():
     assert_as_expected(findings(sys.executable, "jax_models.py"))
 
