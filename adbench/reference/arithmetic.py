@@ -1,5 +1,6 @@
 """The state of one evaluation: the dtype whose rounding is simulated, and the work left."""
 
+import math
 from contextvars import ContextVar
 from typing import Any
 
@@ -33,6 +34,8 @@ class Arithmetic:
         self.dtype = dtype
         # The most that one rounding changes a number, relative to its size.
         self.unit = float(limits.eps) / 2
+        # The relative standard deviation at which a rule has lost half of its digits.
+        self.half_digits = math.sqrt(self.unit) / SAFETY
         self.tiny, self.huge = float(limits.tiny), float(limits.max)
         self.has_infinity = has_infinity
         if has_infinity:

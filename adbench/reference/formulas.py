@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from adbench.reference import rounded
-from adbench.reference.arithmetic import ARITHMETIC, SAFETY, Grid
+from adbench.reference.arithmetic import ARITHMETIC, Grid
 from adbench.reference.arrays import Array, aligned, constant, detached, total
 from adbench.reference.functions import exp, log, log1p, reciprocal, sqrt
 from adbench.reference.kinks import leader, ranking
@@ -42,9 +42,7 @@ def _kept(x: Array) -> Array:
 
 def _slip(like: Array, error: Grid) -> Array:
     """Zeros that carry an error, for rounding that a framework's rule has and a formula lacks."""
-    zeros = rounded.constant(np.zeros(like.base.near.shape), like.shape)
-    zeros.error = error
-    return Array(zeros)
+    return Array(rounded.error_alone(error, like.shape))
 
 
 def mean(x: Array) -> Array:
@@ -96,7 +94,7 @@ def logsumexp(x: Array, factors: Array | None = None) -> Array:
     # The usual rule is exp(x - result), so the result's rounding scales the derivative. As with
     # any rule, that may cost half of its digits and no more.
     arithmetic = ARITHMETIC.get()
-    share = np.fmin(np.abs(result.base.near) * arithmetic.unit, arithmetic.unit**0.5 / SAFETY)
+    share = np.fmin(np.abs(result.base.near) * arithmetic.unit, arithmetic.half_digits)
     return result + _slip(result, arithmetic.noise(share)) * (result - detached(result))
 
 

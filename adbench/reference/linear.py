@@ -56,8 +56,7 @@ class MatrixFunction:
         error = arithmetic.noise(near * arithmetic.unit)
         result = Rounded(shape, exact, near, error, None, reason)
         # The rule carries the matrix's error to the result, as it would a tangent.
-        moved = rounded.constant(np.zeros(x.near.shape), x.shape)
-        moved.error = x.error + arithmetic.noise(own)
+        moved = rounded.error_alone(x.error + arithmetic.noise(own), x.shape)
         carried = self.rule(Array(x), Array(result))(Array(moved))
         return rounded.flushable(replace(result, error=error + carried.base.error))
 

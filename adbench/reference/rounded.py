@@ -4,7 +4,7 @@ Elements are stored flat, along the last axis. Before it comes one batch axis fo
 each Jacobian in the plan, of length 1 in an array that is the same throughout that batch.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import arb
@@ -42,6 +42,11 @@ def constant(values: Grid, shape: Shape, present: Grid | None = None, reason: st
     ARITHMETIC.get().spend(values.size)
     error = np.zeros((SAMPLES, *values.shape))
     return Rounded(shape, _to_balls(values), values, error, present, reason)
+
+
+def error_alone(error: Grid, shape: Shape) -> Rounded:
+    """Exact zeros that carry these samples of error."""
+    return replace(constant(np.zeros(error.shape[1:]), shape), error=error)
 
 
 def flushable(x: Rounded) -> Rounded:

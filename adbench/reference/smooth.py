@@ -84,8 +84,8 @@ _radius = np.frompyfunc(lambda x: float(x.rad()) if x.is_finite() else math.inf,
 
 def cancellation(slopes: Grid) -> Grid:
     """The error of a rule that subtracts from 1, until it has lost half of its digits."""
-    unit = ARITHMETIC.get().unit
-    return np.minimum(4 * unit, np.abs(slopes) * (math.sqrt(unit) / SAFETY))
+    arithmetic = ARITHMETIC.get()
+    return np.minimum(4 * arithmetic.unit, np.abs(slopes) * arithmetic.half_digits)
 
 
 def _carried(formula: Formula, xs: tuple[Rounded, ...], n: int, exact: Grid) -> Grid:
