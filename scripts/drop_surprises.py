@@ -3,38 +3,40 @@
 A row keeps the verdict that it got, and `--resume` takes it as done. So this deletes the rows of a
 job that was `broken`, whose case has been edited, or whose surprise is now a known failure. A
 surprise that is still one stays: running it until it passed would hide an intermittent failure.
+
+The rest go into one file, since each resumed sweep reads the folder, and many files are slow.
 """
 
 import sys
+from operator import itemgetter
 from pathlib import Path
-
-import pyarrow.parquet as pq
 
 from adbench.cases.discovery import find_cases
 from adbench.cases.library import Library
 from adbench.outcome import SURPRISES, Outcome
 from adbench.report.model import build_report
+from adbench.results import dataset
 from adbench.results.reader import Results
 
-_JOB = ["case_id", "variant", "case_hash", "env_id"]
+job_of = itemgetter("case_id", "variant", "case_hash", "env_id")
 
 folder, library = Path(sys.argv[1]), Library(find_cases([]))
-files = {
-    path: pq.read_table(path, columns=[*_JOB, "verdict", "outcome"]).to_pylist()
-    for path in folder.glob("*.parquet")
-}
+files, results = list(folder.glob("[!._]*.parquet")), Results(folder)
+rows = [row for table in results.tables() for row in table.to_pylist()]
+if results.faults:
+    sys.exit("\n".join([*results.faults, "nothing was deleted"]))
 stale = {
-    tuple(row[name] for name in _JOB)
-    for rows in files.values()
+    job_of(row)
     for row in rows
     if row["verdict"] in SURPRISES
     or row["outcome"] == Outcome.BROKEN
     or not library.match(row["case_id"], row["variant"], row["case_hash"])
 }
 if stale:
-    surprises = build_report(Results(folder), library).surprises
-    stale -= {tuple(cell.row[name] for name in _JOB) for cell in surprises if not cell.outdated}
+    surprises = build_report(results, library).surprises
+    stale -= {job_of(cell.row) for cell in surprises if not cell.outdated}
     print(f"Jobs to run again: {len(stale)}")
-for path, rows in files.items():
-    if all(tuple(row[name] for name in _JOB) in stale for row in rows):
-        path.unlink()
+if kept := [row for row in rows if job_of(row) not in stale]:
+    dataset.append(folder, kept)
+for path in files:
+    path.unlink()

@@ -1,4 +1,4 @@
-"""scripts/publish.py, which puts a sweep into the published dataset."""
+"""The scripts that resume a sweep of the corpus, and put it into the published dataset."""
 
 import subprocess
 import sys
@@ -18,6 +18,14 @@ def row_of(prefix, framework, run_id, **columns):
     return make_row(case.id, framework=framework, run_id=run_id, **{**current, **columns})
 
 
+def run_script(name, *folders):
+    """Gives the finished process, and the run of each row in the last folder."""
+    script = locations.PACKAGE.parent / "scripts" / name
+    done = subprocess.run([sys.executable, script, *folders], capture_output=True, text=True)
+    runs = [run for t in Results(folders[-1]).tables() for run in t["run_id"].to_pylist()]
+    return done, sorted(runs)
+
+
 @pytest.fixture
 def publish(tmp_path):
     def run(new, old):
@@ -25,10 +33,7 @@ def publish(tmp_path):
         for folder, rows in zip(folders, [new, old], strict=True):
             dataset.create(folder)
             dataset.append(folder, rows)
-        script = locations.PACKAGE.parent / "scripts/publish.py"
-        done = subprocess.run([sys.executable, script, *folders], capture_output=True, text=True)
-        runs = [run for t in Results(folders[1]).tables() for run in t["run_id"].to_pylist()]
-        return done, sorted(runs)
+        return run_script("publish.py", *folders)
 
     return run
 
@@ -49,3 +54,26 @@ def test_a_sweep_of_no_corpus_case_changes_nothing(publish):
     done, runs = publish([make_row("mine")], [row_of("jax-39905", "jax", "old")])
     assert (done.returncode, runs) == (1, ["old"])
     assert "no rows of the corpus's cases" in done.stderr
+
+
+def test_resuming_drops_the_jobs_that_a_case_now_explains_and_keeps_a_surprise(tmp_path):
+    rows = [
+        row_of("jax-21723", "jax", "now known", outcome="nonfinite", verdict="unexpected"),
+        row_of("jax-1052", "jax", "broken", outcome="broken", verdict="unchecked"),
+        row_of("jax-39905", "jax", "edited", case_hash="before an edit"),
+        row_of("jax-40343", "jax", "still a surprise", outcome="crash", verdict="changed"),
+        row_of("jax-6636", "jax", "reproduced", outcome="nonfinite", verdict="reproduced"),
+    ]
+    for row in rows:
+        dataset.append(tmp_path, [row])
+    done, runs = run_script("drop_surprises.py", tmp_path)
+    assert (done.returncode, runs) == (0, ["reproduced", "still a surprise"])
+    assert len(list(tmp_path.glob("*.parquet"))) == 1
+
+
+def test_resuming_deletes_nothing_beside_a_damaged_file(tmp_path):
+    dataset.append(tmp_path, [row_of("jax-39905", "jax", "edited", case_hash="before an edit")])
+    (tmp_path / "cut.parquet").write_bytes(b"PAR1")
+    done, runs = run_script("drop_surprises.py", tmp_path)
+    assert (done.returncode, runs) == (1, ["edited"])
+    assert "cut.parquet" in done.stderr and (tmp_path / "cut.parquet").exists()
