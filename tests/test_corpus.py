@@ -68,8 +68,8 @@ def test_every_jax_variant_has_a_row_on_each_release_of_the_ladder(cases, publis
     assert wanted - {(*cell.key, cell.column.env_spec) for cell in published.cells} == set()
 
 
-@pytest.mark.parametrize(("framework", "releases"), [("torch", 3), ("enzyme-jax", 1)])
-def test_every_variant_has_rows_on_pytorch_and_enzyme_jax(cases, published, framework, releases):
+@pytest.mark.parametrize(("framework", "releases"), [("torch", 3), ("enzyme-jax", 2)])
+def test_every_variant_has_rows_on_several_releases(cases, published, framework, releases):
     rows = Counter(cell.key for cell in published.cells if cell.column.framework == framework)
     wanted = [(c.id, v.name) for c in cases for v in c.variants.values() if framework in v.code]
     assert wanted and [key for key in wanted if rows[key] < releases] == []
