@@ -34,5 +34,12 @@ end
 function run(; mutable::Bool = true)
     R = Base.inferencebarrier(mutable ? MutableRecord : Record)
     filled(value) = R([value], [value], [value], [value])
-    return autodiff(Forward, total, Duplicated(filled(2.0), filled(1.0)), Const(1000))[1]
+    slope(count) = autodiff(Forward, total, Duplicated(filled(2.0), filled(1.0)), Const(count))[1]
+    slope(0)
+    # A stray write is harmless in an empty page, so leave gaps between live objects for the handles.
+    neighbours = [Ref(1.0) for _ = 1:200_000][1:2:end]
+    GC.gc()
+    result = slope(1000)
+    GC.gc()
+    return result * minimum(getindex, neighbours)
 end
