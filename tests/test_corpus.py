@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -68,11 +68,28 @@ def test_every_jax_variant_has_a_row_on_each_release_of_the_ladder(cases, publis
     assert wanted - {(*cell.key, cell.column.env_spec) for cell in published.cells} == set()
 
 
-@pytest.mark.parametrize(("framework", "releases"), [("torch", 3), ("enzyme-jax", 2)])
+@pytest.mark.parametrize(
+    ("framework", "releases"), [("torch", 3), ("enzyme", 2), ("enzyme-jax", 2)]
+)
 def test_every_variant_has_rows_on_several_releases(cases, published, framework, releases):
     rows = Counter(cell.key for cell in published.cells if cell.column.framework == framework)
     wanted = [(c.id, v.name) for c in cases for v in c.variants.values() if framework in v.code]
     assert wanted and [key for key in wanted if rows[key] < releases] == []
+
+
+def test_every_failure_has_three_attempts_and_a_fresh_one(published):
+    results, jobs = published.results, defaultdict(list)
+    columns = ["case_id", "variant", "env_id", "outcome", "start"]
+    for row in results.fetch(results.positions, columns).values():
+        jobs[row["case_id"], row["variant"], row["env_id"]].append(row)
+    short = {
+        case_id
+        for (case_id, _, _), rows in jobs.items()
+        if any(row["outcome"] in FAILURES for row in rows)
+        and (len(rows) < 3 or all(row["start"] == "warm" for row in rows))
+    }
+    # It crashes on few processors, so its rows are from another machine than the sweep's.
+    assert short <= {"enzyme-1869-group-norm"}
 
 
 @pytest.mark.index
