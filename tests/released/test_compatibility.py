@@ -20,6 +20,8 @@ from adbench.judging.former import former_signature
 from adbench.judging.frames import Frame
 from adbench.judging.signature import death_signature, exception_signature
 from adbench.process.observation import Observation
+from adbench.results import dataset
+from adbench.results.reader import Results
 
 HERE = Path(__file__).parent
 FIELDS = json.loads((HERE / "fields.json").read_bytes())
@@ -90,9 +92,24 @@ def fields(value, path=""):
     return {field for key, item in value.items() for field in fields(item, f"{path}.{key}")}
 
 
+@pytest.fixture(scope="module")
+def rows():
+    """The published rows, altered so that a diff has a failure that changed, whatever they hold."""
+    tables = Results(locations.PUBLISHED_RESULTS).tables()
+    altered = ("jax-21723-squared-norm-at-zero", "default", "0.11.2")
+    return [
+        row | {"outcome": "crash", "signature": "SIGSEGV"}
+        if (row["case_id"], row["variant"], row["framework_version"]) == altered
+        else row
+        for table in tables
+        for row in table.to_pylist()
+    ]
+
+
 @pytest.mark.parametrize("command", FIELDS["json"])
-def test_json_keeps_its_fields(project, command):
-    (project.path / "results").symlink_to(locations.PUBLISHED_RESULTS)
+def test_json_keeps_its_fields(project, rows, command):
+    dataset.create(project.path / "results")
+    dataset.append(project.path / "results", rows)
     # The status of a diff depends on whether today's rows hold a regression.
     output = json.loads(project.start(*command.split()).communicate()[0])
     assert fields(output) >= set(FIELDS["json"][command])
