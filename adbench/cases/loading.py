@@ -155,7 +155,7 @@ def _inherit(case: CaseFile, variant: VariantTable) -> dict[str, Any]:
     keys = set(Settings.model_fields)
     merged = case.model_dump(include=keys, exclude_unset=True)
     own = variant.model_dump(include=keys, exclude_unset=True)
-    for one, other in ("expected", "raises"), ("raises", "expected"):
+    for one, other in ("expected", "raises"), ("raises", "expected"), ("computation", "params"):
         if own.get(one) is not None:
             merged.pop(other, None)
     for key, value in own.items():

@@ -119,6 +119,18 @@ def test_a_variant_inherits_settings_key_by_key_but_no_known_failure(project):
     assert (misuse.settings.expected, misuse.settings.repetition) == (None, None)
 
 
+def test_a_written_once_variant_does_not_inherit_the_parameters_of_run(project):
+    toml = """
+        params.size = 3
+        [variants.once]
+        computation = { function = "x * x", inputs.x = 2.0 }
+    """
+    native, once = load(project.case(CODE, toml)).variants.values()
+    assert (native.settings.params, once.settings.params) == ({"size": 3}, {})
+    with pytest.raises(UsageError, match=r"variants\.once\.params: .* has no parameters"):
+        load(project.case(CODE, toml + "params.size = 4"))
+
+
 def test_the_hash_covers_what_decides_the_outcome_and_nothing_else(project):
     folder = project.case(CODE, "expected = 1")
     # Pinned: stored rows are matched to their cases by this value.
