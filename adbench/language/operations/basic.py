@@ -62,7 +62,11 @@ def _update(method: str) -> Operation:
         lambda x, options: _fitting(x[0], x[1], shapes.indexed(options["index"])),
         syntax=f"a.at[i].{method}(b)",
         called=f"at.{method}",
-        examples=(f"a3.at[1].{method}(b)", f"a23.at[:, ::-2].{method}(b2)"),
+        examples=(
+            f"a3.at[1].{method}(b)",
+            f"a3.at[1:].{method}(b2)",
+            f"a23.at[:, ::-2].{method}(b2)",
+        ),
     )
 
 
