@@ -56,5 +56,5 @@ def test_known_failures_are_of_this_release_and_order():
 
 
 def test_a_control_with_another_input_is_no_workaround():
-    (lead,) = (lead for lead in known_failures(["tanh"], *JAX) if "40343" in lead.case.id)
-    assert (lead.working.name, lead.remedy) == ("moderate", "")
+    (lead,) = (lead for lead in known_failures(["sqrt"], *JAX) if "39799" in lead.case.id)
+    assert (lead.working.name, lead.remedy) == ("normal", "")

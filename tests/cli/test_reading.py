@@ -130,7 +130,8 @@ def test_search_keeps_to_what_fails_in_an_environment(say):
             ["issues/21723", "Got: nan, nan", "Right: 0, 0", "Workaround", "sum(x ** 2)"],
         ),
         ("equinox-745", ["pull/749", "jax 0.4.20, 0.4.28 ", "Signature: ValueError", "raise Val"]),
-        ("jax-33348", ["Fatal Python error: Segmentation fault", "What works: the variant no-"]),
+        ("jax-33348", ["Fatal Python error: Segmentation fault", "Workaround: the variant no-"]),
+        ("jax-39799", ["What works: the variant normal"]),
     ],
 )
 def test_info(say, case, facts):
