@@ -35,6 +35,7 @@ def test_shards_cover_a_sweep_once_whatever_else_is_in_it(count):
     assert all(shards(cases)) and all(map(set.issubset, shards(cases[:1:-1]), shards(cases)))
 
 
+@pytest.mark.slow
 def test_the_folders_of_shards_merge_by_copying(project):
     for name in "abcd":
         project.write(f"cases/{name}.py", "pass")
@@ -113,6 +114,7 @@ def test_a_killed_compaction_loses_and_doubles_nothing(project, small_files, fat
         assert pq.read_table(project.path / folder).sort_by("row_id").equals(small_files)
 
 
+@pytest.mark.slow
 def test_resuming_reruns_a_script_whose_module_was_edited(project):
     project.write("train.py", "import helper\nassert helper.f() == 1")
     project.write("helper.py", "def f(): return 22")

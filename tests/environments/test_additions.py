@@ -58,6 +58,7 @@ def test_an_edit_to_a_checkout_is_noticed_and_builds_nothing(project):
 
 
 @pytest.mark.index
+@pytest.mark.slow
 def test_a_script_beside_a_checkout_imports_the_package_and_not_the_checkout(project):
     project.write("my_lib/pyproject.toml", PYPROJECT.partition("[build-system]")[0])
     project.write("my_lib/my_lib/__init__.py", "SLOPE = 2")

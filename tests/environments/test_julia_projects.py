@@ -115,6 +115,7 @@ def test_releases_are_built_from_the_registry_and_bisected(project, series, monk
 
 
 @pytest.mark.julia
+@pytest.mark.slow
 def test_a_written_once_case_is_skipped_before_enzyme_0_13(project, series):
     toml = '[computation]\nfunction = "x * x"\ninputs.x = 3.0\ntransform = ["jvp"]'
     case = project.write("square.toml", f'title = "Square"\n{toml}')

@@ -27,7 +27,8 @@ def enzyme_jax_env(cache):
 @pytest.mark.enzyme_jax
 def test_random_programs_and_the_loops_have_the_references_derivative(enzyme_jax_env):
     unsound = "sort stop_gradient prod cumsum cumprod inv cholesky qr_r arcsin arcsinh".split()
-    operations = [name for name in EVERYDAY if name not in unsound] + OPERATORS
+    unsound += ["Set", "AddAt"]  # found-enzyme-jax-slice-update
+    operations = [name for name in EVERYDAY + OPERATORS if name not in unsound]
     tables = [random_table(seed, operations=operations) for seed in range(8)]
     inputs = {"x": {"shape": [2, 2]}, "c": 0.5, "y": {"shape": [2, 3], "seed": 1}}
     tables += [

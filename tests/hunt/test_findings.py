@@ -48,6 +48,7 @@ def test_a_program_is_reduced_to_the_operation_at_fault(tmp_path):
     assert "[variants.control]" in (tmp_path / "found" / found["id"] / "case.toml").read_text()
 
 
+@pytest.mark.slow
 def test_a_fault_in_a_shared_primitive_is_one_finding_whichever_shows_first(tmp_path):
     faulty = prepare("jax", str(planted_jax(tmp_path / "env", {"log": "x > 3"})))
     probes = [probe(f"{name}(x)", x=4.2) for name in ("log2", "log", "log10")]
@@ -58,6 +59,7 @@ def test_a_fault_in_a_shared_primitive_is_one_finding_whichever_shows_first(tmp_
 
 
 @pytest.mark.index
+@pytest.mark.slow
 def test_what_an_earlier_release_gets_right_is_a_regression(tmp_path, cache):
     faulty = prepare("jax", str(planted_jax(tmp_path / "env", {"atan": "x > 3"})))
     (target,) = parse_targets(["jax==0.4.28"])

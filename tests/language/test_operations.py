@@ -138,6 +138,7 @@ def test_what_floating_point_or_the_framework_would_decide_is_inconclusive(funct
     assert once.judge({"shape": [], "data": [math.nan]})[0].outcome == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_call_with_odd_arguments_is_refused_or_else_works_throughout():
     rng = random.Random(0)
     inputs = {"s": 0.5, "v": [1.0, 2.0, 0.0], "M": [[2.0, 1.0], [0.0, 1.0]], "B": [[[1.0, 0.0]]]}

@@ -192,6 +192,7 @@ def test_julia_is_not_blamed_for_raising_where_numpy_gives_nan(project, julia_en
 
 
 @pytest.mark.julia
+@pytest.mark.slow
 def test_the_report_sets_both_frameworks_beside_the_reference(project, jax_env, julia_project):
     project.write("c.toml", 'title = "t"\ncomputation = { function = "x / 4", inputs.x = [1, 3] }')
     environments = ["--env", jax_env.command[0], "--env", julia_project]

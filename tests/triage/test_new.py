@@ -45,6 +45,7 @@ def test_nothing_is_written_when_it_cannot_be_done(project, script, output, stat
     assert sorted(p.name for p in project.path.rglob("*")) == ["a.py", "notes.txt", "taken"]
 
 
+@pytest.mark.slow
 def test_a_known_signature_names_its_case(project):
     project.adbench("repro", "xla-48719-*", "--output", "mine.py", "--env", sys.executable)
     done = project.adbench("new", "mine.py", "--output", "mine")

@@ -120,6 +120,7 @@ def test_chains_blocks_and_arguments_are_undone():
     assert smallest(text, ".py", is_interesting) == "boom(load(1))\n"
 
 
+@pytest.mark.slow
 def test_the_result_still_passes_where_the_case_did(project):
     # A second environment: the same packages, and one more.
     other = project.path / "other"

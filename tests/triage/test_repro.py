@@ -88,6 +88,7 @@ def test_a_script_takes_its_variables_and_files_with_it(project):
     assert "KeyError: 'from the helper, from the file, set'" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_report_has_all_that_a_maintainer_asks_for_and_keeps_text_as_text(project):
     project.adbench("repro", "jax-39794-*", "--output", "r.md", "--env", sys.executable)
     report = (project.path / "r.md").read_text()
@@ -166,6 +167,7 @@ def test_a_julia_script_fails_alone(project, julia_project):
     assert alone(project, JULIA, project.path / "r.jl").returncode == -11
 
 
+@pytest.mark.slow
 def test_an_enzyme_case_is_pinned_from_the_published_rows(project):
     project.adbench("repro", "enzyme-3460-*", "--output", "r.jl")
     script = (project.path / "r.jl").read_text()
