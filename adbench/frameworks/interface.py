@@ -77,6 +77,8 @@ class Framework(ABC):
     hang_s = 60
     # The most programs that a hunt judges at once. A hunt that stops loses those under way.
     hunts_together = 100
+    # Variables that make a hunt's programs compile sooner. A finding is confirmed without them.
+    hunt_variables: Mapping[str, str] = {}
     # Whether a plain value is its own work, and so its fault if it is wrong.
     computes_values = True
     signature_rules = SignatureRules()

@@ -64,6 +64,12 @@ def job_for(computation: Computation, environment: Environment) -> Job:
     return Job(case, case.variants[DEFAULT_VARIANT], environment, Options(limit))
 
 
+def screening_job(computation: Computation, environment: Environment) -> Job:
+    """A job that is quicker to compile. What it shows is only an alarm."""
+    quick = {**frameworks()[environment.framework].hunt_variables, **environment.variables}
+    return job_for(computation, replace(environment, variables=quick))
+
+
 @dataclass
 class Confirmation:
     """For one alarm. `environments` are those of its framework."""
@@ -109,7 +115,7 @@ class Confirmer(Confirmation):
     def simplest(self) -> tuple[Computation, Cause] | None:
         """The plainest form that fails alone in the same way, in a warm process."""
         for computation in self._forms():
-            row = self._run(computation)
+            row = self.row_of(screening_job(computation, self.environment))
             if row["outcome"] == self.alarm.outcome:
                 return computation, self._cause(row)
         return None
@@ -149,9 +155,6 @@ class Confirmer(Confirmation):
         signature = None if row["signature_weak"] else row["signature"]
         return self.alarm.cause(self.environment.framework, signature)
 
-    def _run(self, computation: Computation) -> Row:
-        return self.row_of(job_for(computation, self.environment))
-
     def _forms(self) -> Iterator[Computation]:
         whole = self.alarm.probe.at(self.alarm.point.inputs)
         eager = [name for name in whole.transform if name != "jit"]
@@ -174,8 +177,8 @@ class Confirmer(Confirmation):
             maps = {"transform": [name for name in computation.transform if name == "vmap"]}
             choices.append({"note": "Control: the plain value.", "computation": maps})
         for control in choices:
-            row = self._run(computation.model_copy(update=control["computation"]))
-            if row["outcome"] == Outcome.PASS:
+            job = job_for(computation.model_copy(update=control["computation"]), self.environment)
+            if self.row_of(job)["outcome"] == Outcome.PASS:
                 return {"control": control}
         return None
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from adbench.engine.job import Job
 from adbench.environments.environment import Environment
 from adbench.hunt.alarms import Alarm, alarms_of, decided_points
-from adbench.hunt.confirming import ANY_GRADIENT, job_for
+from adbench.hunt.confirming import ANY_GRADIENT, job_for, screening_job
 from adbench.hunt.ledger import Ledger
 from adbench.hunt.probes import Probe, ingredients_of, with_transform
 from adbench.hunt.series import Series, run_series
@@ -32,7 +32,7 @@ class Prober:
 
     @cached_property
     def like(self) -> Job:
-        return job_for(ANY_GRADIENT, self.environment)
+        return screening_job(ANY_GRADIENT, self.environment)
 
     def is_answerable(self, probe: Probe) -> bool:
         """Whether a failure of the probe would be the framework's."""

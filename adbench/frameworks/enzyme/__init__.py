@@ -46,6 +46,9 @@ class Enzyme(JuliaFramework):
     # A product of two small matrices can take it a minute to compile.
     hang_s = 300
     hunts_together = 24
+    # On a Zen 3, LLVM otherwise unrolls a small loop 64 times, and Enzyme differentiates all of it.
+    # This is the limit that LLVM has for a Zen 2.
+    hunt_variables = {"JULIA_LLVM_ARGS": "-partial-unrolling-threshold=28"}
     computes_values = False
     signature_rules = RULES
 

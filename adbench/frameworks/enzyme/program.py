@@ -33,7 +33,8 @@ function {entry}({parameters})
     catch failure
         # As this error advises, where constant and varying arrays are mixed.
         failure isa Enzyme.Compiler.EnzymeRuntimeActivityError || rethrow()
-        return {retry}set_runtime_activity, {arguments})
+        # Enzyme compiles every call that Julia can infer, even one that is never made.
+        return Base.invokelatest({function}, set_runtime_activity, {arguments})
     end
 end"""
 _FROM_LISTS = """\
@@ -70,11 +71,7 @@ def to_enzyme(plan: Plan) -> Source:
     entry, given = ("run_on", names) if plan.is_reusable else ("run", "")
     run = f"{entry}({given}) = {top.name}({names})"
     if top.differentiates:
-        # Enzyme compiles every call that Julia can infer, and a hunt cannot afford the unused one.
-        retry = f"Base.invokelatest({top.name}, " if plan.is_reusable else f"{top.name}("
-        run = _RUN.format(
-            entry=entry, parameters=given, function=top.name, retry=retry, arguments=names
-        )
+        run = _RUN.format(entry=entry, parameters=given, function=top.name, arguments=names)
     inputs = "\n".join(f"const {case_name(name)} = {array(x)}" for name, x in plan.inputs.items())
     blocks = [
         "\n".join(f"using {package}" for package in used),
