@@ -17,7 +17,8 @@ from .survey import Comparison
 
 _MOST_CUTS = 60
 # These hand a value on as it is. The other cuts are flat, but for where they jump.
-_PASSING = {"item", "tolist", "numpy", "array", "float", "tensor", "as_tensor", "new_tensor"}
+REBUILDING = "tensor", "as_tensor", "new_tensor", "Parameter"
+_PASSING = {"item", "tolist", "numpy", "array", "float", *REBUILDING}
 _TO_INTEGERS = {"convert_element_type", "to", "long", "int", "byte", "short"}
 _JUMPING = f"{PIECED}, where {{}} jumps"
 

@@ -133,6 +133,11 @@ def from_a_list(p):
     return (rotation @ MIX[:2] + p["shift"]).square().sum()
 
 
+def in_a_new_parameter(w):
+    turned = torch.nn.Parameter(w.sin())  # fault
+    return (turned * w).sum()
+
+
 def second_argument(a, b):
     return a * scaling(-1)(b)  # fault
 
@@ -300,6 +305,7 @@ MODELS = {
     "work array": ("wrong", "", in_a_work_array, X[0], torch.zeros(4)),
     "cut head": ("wrong", ".data cuts", cut_head, heads, X),
     "list": ("wrong", "it is None for p['turn']", from_a_list, {"turn": 0.3, "shift": X[0]}),
+    "new parameter": ("wrong", "Parameter cuts the gradient", in_a_new_parameter, [0.5, 2.0]),
     "cut graph": ("wrong", "item cuts the gradient", partly_cut, [0.5, 2.0]),
     "stop under vmap": ("pass", "(detach)", torch.vmap(lambda x: x * x.sin().detach()), X),
     "through numpy": ("pass", "(detach)", through_numpy, X[0]),

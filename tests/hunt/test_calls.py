@@ -33,6 +33,28 @@ def middle(v):
 def unused(v):
     return v
 '''
+WITH_SETTINGS = '''
+import jax, jax.numpy as jnp
+
+def branch(v, which):
+    """>>> branch(jnp.array([1.0, 2.0]), 1)"""
+    if isinstance(which, int):
+        return 2 * v if which else jnp.sqrt(-v)
+    return jnp.where(which, 2 * v, jnp.sqrt(-v))
+
+@jax.custom_jvp
+def _double(a):
+    return 2 * a
+
+_double.defjvps(lambda t, _, a: t * jnp.full(a.shape[-1], 2.0))
+
+def double(a):
+    """
+    >>> with jax.numpy_rank_promotion("raise"):
+    ...     double(jnp.eye(2))
+    """
+    return _double(a)
+'''
 TESTS = """
 import jax, jax.numpy as jnp
 from shapes import gap
@@ -86,6 +108,32 @@ def sizes(area, ratio):
     """>>> sizes(torch.tensor([5.3]), torch.tensor([2.0]))"""
     return (area * ratio).sqrt().nan_to_num().round()
 
+def rebuilt(v):
+    """>>> rebuilt(torch.rand(3))"""
+    return torch.nn.Parameter(2 * v)
+
+class _Scale(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x, n):
+        context.n = n
+        return x * n
+    backward = staticmethod(lambda context, g: (g * context.n.abs(), None))
+
+def scale(x, factor):
+    """>>> scale(torch.rand(2), torch.tensor([2, 3]))"""
+    return _Scale.apply(x, factor)
+
+def steep(v):
+    """Its slope is too large for float16.
+
+    >>> steep(torch.tensor([0.001, 0.002]))
+    """
+    return 1 / v
+
+def turn(v):
+    """>>> turn(torch.rand(3))"""
+    return ((v * v).sum() + 1e-12).sqrt().cos()
+
 def fetched(x):
     """>>> fetched(torch.rand(3))"""
     return x * len(socket.getaddrinfo("localhost", 0))
@@ -122,6 +170,14 @@ def test_one_cause_is_one_finding_which_fails_a_strict_hunt_once(project):
     assert len(record(project)["findings"]) == 1
 
 
+@pytest.mark.slow
+def test_integers_are_traced_and_the_callers_options_are_kept(project):
+    project.write("modes.py", WITH_SETTINGS)
+    project.adbench("hunt", "--in", "modes", "--output", "found", "-j", "1")
+    findings = {x["function"]: x["outcome"] for x in record(project)["findings"]}
+    assert findings == {"modes.branch": "nonfinite", "modes.double": "error"}
+
+
 @pytest.mark.torch
 def test_settings_crashes_and_the_frameworks_own_faults(project):
     project.write("layers.py", ON_TORCH)
@@ -129,7 +185,7 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
     hunt = "hunt", "--in", "layers", "--output", "found", "--env", where, "-j", "1"
     with project.start(*hunt) as process:
         # The rounds that compile take minutes.
-        assert any("Found" in line and "layers.copy" in line for line in process.stdout)
+        assert any("Found" in line and "layers.turn" in line for line in process.stdout)
         process.send_signal(signal.SIGINT)
         process.communicate()
     findings = {x["function"]: (x["outcome"], x["fault_of"]) for x in record(project)["findings"]}
@@ -137,7 +193,12 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
         "layers.Shrink": ("wrong", "framework"),
         "layers.dies": ("crash", None),
         "layers.copy": ("wrong", None),
+        "layers.rebuilt": ("wrong", "library"),
+        "layers.scale": ("wrong", "library"),
+        "layers.turn": ("nonfinite", "library"),
     }
+    (half,) = (x for x in record(project)["findings"] if x["dtype"] == "float16")
+    assert (half["function"], half["label"]) == ("layers.turn", "accuracy_loss")
     coverage = record(project)["coverage"]["layers"]
     assert {"layers.factor", "layers.normalised", "layers.rounded"} <= {*coverage["checked"]}
     assert coverage["never_called"] == ["layers.fetched"]

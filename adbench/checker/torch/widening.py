@@ -73,14 +73,19 @@ class Wide(TorchFunctionMode):  # type: ignore[misc]
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
-        """`detach` is replaced as well, since a mode cannot see inside PyTorch's functions."""
-        detach = torch.Tensor.detach
+        """`detach` and `Parameter` are replaced as well, since a mode does not always see them."""
+        detach, new = torch.Tensor.detach, torch.nn.Parameter.__new__
+
+        def parameter(kind: type, data: Any = None, *given: Any, **named: Any) -> Any:
+            return new(kind, self._held("Parameter", False, data), *given, **named)
+
         torch.Tensor.detach = lambda tensor: detach(self._held("detach", True, tensor))
+        torch.nn.Parameter.__new__ = staticmethod(parameter)
         try:
             with uncompiled(), self:
                 yield
         finally:
-            torch.Tensor.detach = detach
+            torch.Tensor.detach, torch.nn.Parameter.__new__ = detach, staticmethod(new)
 
     def finished(self, result: Any) -> Any:
         """What is done with the function's result from here on is no stop of its own."""
@@ -92,29 +97,29 @@ class Wide(TorchFunctionMode):  # type: ignore[misc]
         if name == "__get__" and function.__self__ is not _DATA:
             return function(*given, **named)
         if name in _FILLS:
-            return given[0].copy_(function(*tree_map(self._narrow, given), **named))
+            return given[0].copy_(function(*_each(self._narrow, given), **named))
         if name in _DRAWS:
-            given, named = tree_map(self._narrow, (given, named))
-            return tree_map(_widen, function(*given, **named))
+            given, named = _each(self._narrow, (given, named))
+            return _each(_widen, function(*given, **named))
         function = torch.Tensor.double if name in _CASTS else function
         # A tensor that is written into stays itself, even if it is narrow.
         is_in_place = (name.endswith("_") and not name.endswith("__")) or name in _WRITES
-        target, rest = given[:is_in_place], tree_map(_widen, given[is_in_place:])
+        target, rest = given[:is_in_place], _each(_widen, given[is_in_place:])
         is_narrow = any(getattr(x, "dtype", None) in WIDER for x in target)
         self.has_narrowed |= name == "numpy" or is_narrow
         self._calls_in_rule = (self._calls_in_rule + 1) * _is_in_custom_function()
         self.has_solver |= self._calls_in_rule > _MOST_CALLS_IN_A_FORMULA
         if name == "__get__" or function is torch.detach:
-            rest = tree_map(
+            rest = _each(
                 partial(self._held, ".data" if name == "__get__" else "detach", True), rest
             )
         elif not torch.is_grad_enabled() and name != "detach":
-            rest = tree_map(partial(self._held, "no_grad", True), rest)
+            rest = _each(partial(self._held, "no_grad", True), rest)
         elif name in _CUTS or (name == "to" and not _keeps_floats(*rest[1:], named.get("dtype"))):
-            rest = tree_map(partial(self._held, name.strip("_"), False), rest)
+            rest = _each(partial(self._held, name.strip("_"), False), rest)
         elif name == "embedding" and named.get("padding_idx") is not None:
             rest = (rest[0], self._with_row_held(rest[1], named["padding_idx"]), *rest[2:])
-        result = function(*target, *rest, **tree_map(_widen, named))
+        result = function(*target, *rest, **_each(_widen, named))
         return _widen(result) if torch.is_tensor(result) and not is_in_place else result
 
     def _held(self, operation: str, is_stop: bool, item: Any) -> Any:
@@ -151,6 +156,15 @@ class Wide(TorchFunctionMode):  # type: ignore[misc]
 
 
 _DATA = torch.Tensor.data
+
+
+def _each(change: Callable[[Any], Any], item: Any) -> Any:
+    """Over an operator's arguments. PyTorch's `tree_map` costs more than a small operator does."""
+    if type(item) in (tuple, list):
+        return type(item)([_each(change, part) for part in item])
+    if type(item) is dict:
+        return {key: _each(change, part) for key, part in item.items()}
+    return tree_map(change, item) if isinstance(item, (tuple, list, dict)) else change(item)
 
 
 def _widen(item: Any) -> Any:

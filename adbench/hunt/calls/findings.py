@@ -12,6 +12,7 @@ from adbench.engine.job import Job, Options
 from adbench.extra import extra_of
 from adbench.hunt.causes import Cause
 from adbench.hunt.confirming import Confirmation, Table
+from adbench.language.dtypes import HALF_TYPES
 from adbench.outcome import Outcome
 from adbench.process.observation import Event
 from adbench.process.supervisor import job_folder
@@ -34,7 +35,8 @@ def cause_of(alarm: Event, framework: str) -> Cause:
         outcome=alarm["outcome"],
         order=alarm["order"],
         place="ordinary" if alarm["inputs"] == _RECORDED else "special",
-        dtype="float64" if re.search("x64|float64", alarm["code"]) else "float32",
+        dtype=alarm["dtype"],
+        slight=alarm["dtype"] in HALF_TYPES and alarm["outcome"] == Outcome.NONFINITE,
     )
 
 
@@ -66,8 +68,9 @@ def confirmed(
         _title(alarm),
         one_line("; ".join(row["message"].split("\n")) or row["signature"], 600),
     )
+    label = "accuracy_loss" if cause_of(alarm, environment.framework).slight else "defect"
     facts = {
-        "label": "defect",
+        "label": label,
         "known_as": alike and alike.case.id,
         "title": title,
         "message": message,
@@ -88,7 +91,7 @@ def confirmed(
         facts,
         {
             "title": title,
-            "label": "defect",
+            "label": label,
             "note": f"On {environment.name}: {message}",
             "framework": environment.framework,
             "env": dict(variables) or None,
@@ -105,6 +108,7 @@ def _title(alarm: Event) -> str:
         _HOW.get(alarm["outcome"], "raises"),
         "in forward mode" * ("forward" in alarm["kind"]),
         alarm["setting"],
+        f"in {alarm['dtype']}" * (alarm["dtype"] in HALF_TYPES),
         f"for {alarm['inputs']}" * (alarm["inputs"] != _RECORDED),
     ]
     return " ".join(filter(None, words))

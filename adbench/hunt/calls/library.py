@@ -142,9 +142,8 @@ class LibraryHunt(Hunt):
 def _crash(reports: Iterable[Event]) -> list[Event]:
     """The input that was being tried, if the trial crashed again."""
     tried = [report for report in reports if report.keys() & {"trying", "crashed"}]
-    if len(tried) < 2 or "crashed" not in tried[-1]:
+    if len(tried) < 2 or "crashed" not in tried[-1] or not (last := tried[-2]["trying"]):
         return []
-    last = tried[-2]["trying"]
     facts = {
         "origin": last["function"],
         "outcome": Outcome.CRASH,

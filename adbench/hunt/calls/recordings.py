@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
@@ -48,8 +48,8 @@ class Recording:
                 case {"public": names, "is_local": is_local}:
                     self.is_local = is_local
                     self.coverage.public |= {x for x in names if self._is_ours(x) or x in owners}
-                case {"settings": settings, "last_rounds": last_rounds}:
-                    self.rounds = rounds_with(settings, last_rounds)
+                case {"rounds": own}:
+                    self.rounds = rounds_with(**own)
                 case {"call": {"function": name} as call} if self._is_ours(name):
                     self._calls[name].setdefault(repr([call["expression"], call["data"]]), call)
                     self.coverage.take(report)
@@ -65,16 +65,22 @@ class Recording:
             self.say(f"Not all of the {part['task']} may have been run; raise --budget for more.")
 
     def calls(self) -> dict[str, list[Event]]:
-        """By function: small calls first, though not those of one number, which have no ties."""
-
-        def cost(call: Event) -> tuple[bool, bool]:
-            size = sum(text.count(",") for text in call["data"].values())
-            return size > 1000, size < 2
-
-        return {name: sorted(x.values(), key=cost) for name, x in sorted(self._calls.items())}
+        return {name: _in_order(x.values()) for name, x in sorted(self._calls.items())}
 
     def _is_ours(self, function: str) -> bool:
         """`--only` may give any run of the dotted name's parts."""
         parts = function.split(".")
         runs = (".".join(parts[a:b]) for a, b in combinations(range(len(parts) + 1), 2))
         return self.scope.wants(runs) and self.scope.owns(function)
+
+
+def _in_order(calls: Iterable[Event]) -> list[Event]:
+    """Small ones first, though not those of one number, which have no ties. Kinds take turns."""
+    turns = Counter[str]()
+
+    def cost(call: Event) -> tuple[bool, bool, int]:
+        size = sum(text.count(",") for text in call["data"].values())
+        turns[call["kind"]] += 1
+        return size > 1000, size < 2, turns[call["kind"]]
+
+    return sorted(calls, key=cost)

@@ -34,16 +34,21 @@ class Accusation:
     is_frameworks: bool | None
 
 
+class Excused(Exception):
+    """The function's derivative differs from its slope for a reason that holds at any point."""
+
+
 def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> Accusation | None:
+    """Raises `Excused`."""
     if not (found := program.failure(data, wrt, order)):
         return None
     order = order if "Hessian" in found.kind or found.outcome == "error" else 1
     place = found.places[0] if found.places else None
     is_wrong = found.outcome == "wrong"
-    if excuses.is_meant(program, found, place) or (
+    if excuses.is_meant(program, data, wrt, found, place) or (
         is_wrong and excuses.is_undefined(program, data, place)
     ):
-        return None
+        raise Excused
     try:
         screens = [Screen(program.subject(data, wrt))]
         point, leaves = screens[0].subject.point, range(len(screens[0].subject.point))
@@ -56,6 +61,8 @@ def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> 
     if not all(screen.has_derivative(point, leaves) for screen in screens):
         return None
     if is_wrong and excuses.reads_one_triangle(program, data, wrt, order):
+        raise Excused
+    if found.outcome == "nonfinite" and excuses.is_out_of_range(screens[-1]):
         return None
     if (
         found.outcome == "nonfinite"

@@ -47,9 +47,10 @@ def run(_: Any, request: dict[str, Any], channel: Channel, adapter: str) -> None
     is_wanted = partial(_may_call, wanted["only"])
     recorder = Recorder(target := Target(name, adapter), send)
     send(public=[f"{name}.loss"] if wanted["is_file"] else [*target.public], is_local=is_local)
-    last = [x._asdict() for x in target.dialect.last_rounds]
-    costly = {x["setting"] for x in last}
-    send(settings=[x for x in target.dialect.settings if x not in costly], last_rounds=last)
+    last, layouts = [x._asdict() for x in target.dialect.last_rounds], [*target.dialect.layouts]
+    apart = {*layouts, *(x["setting"] for x in last)}
+    settings = [x for x in target.dialect.settings if x not in apart]
+    send(rounds={"settings": settings, "layouts": layouts, "last_rounds": last})
     with target.dialect.line_by_line():
         if wanted["is_file"]:
             each(iter([(name, partial(sources.check_file, recorder))]))

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...checker.findings import Findings
 from ...checker.places import DISAGREES, Place
+from ...checker.subject import FLOAT32_EPSILON, REVERSE
 from ..excerpts import arrays
 from .programs import Data, Program
 from .screening import Screen
@@ -24,13 +25,22 @@ _MEANT = re.compile(
 _LIMITED = re.compile(
     r"(?i)(gradient|derivative)[^.]{0,80}only [^.]{0,20}(supported|finite|defined)"
 )
+# Its square still fits float16.
+_LARGE_IN_HALF = 250
 _DELIBERATE = {"stop_gradient", "detach", ".data", "no_grad", "item", "float", "tolist", "numpy"}
 
 
-def is_meant(program: Program, found: Findings, place: Place | None) -> bool:
+def is_meant(
+    program: Program, data: Data, wrt: Sequence[str], found: Findings, place: Place | None
+) -> bool:
     """A stop, a number taken out for a setting, or what the docstring owns up to."""
-    if found.kind.startswith("missing") and (not place or place.operation in _DELIBERATE):
-        return bool(place) or program.dialect.marks_results
+    if found.kind.startswith("missing") and not place:
+        # The framework gives no gradient at all by an argument that it takes for a constant.
+        subject = program.subject(data, wrt)
+        subject.gradient(subject.point, REVERSE)
+        return bool(subject.unreached)
+    if found.kind.startswith("missing") and place and place.operation in _DELIBERATE:
+        return True
     try:
         text = inspect.getdoc(pkgutil.resolve_name(program.function)) or ""
     except (AttributeError, ImportError, ValueError):
@@ -79,3 +89,11 @@ def is_only_at_infinity(screen: Screen) -> bool:
     return all(
         np.isfinite(g[np.isfinite(x)]).all() for found in gradients for g, x in zip(found, point)
     )
+
+
+def is_out_of_range(screen: Screen) -> bool:
+    """In a half type, a derivative that is large enough is right to overflow."""
+    subject = screen.subject
+    if max(subject.epsilons) <= FLOAT32_EPSILON:
+        return False
+    return any((abs(g) > _LARGE_IN_HALF).any() for g in subject.wide_gradient(subject.point))

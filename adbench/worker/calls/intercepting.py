@@ -19,8 +19,11 @@ class Interceptor:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder, self._target, self._names = recorder, recorder.target, recorder.names
 
-    def install(self) -> None:
-        """A framework's own modules call its functions too, so there only public names change."""
+    def install(self) -> dict[int, Any]:
+        """Gives the wrappers of functions, by their ids.
+
+        A framework's own modules call its functions too, so there only public names change.
+        """
         functions = {}
         for name, item in self._target.public.items():
             if not inspect.isclass(item):
@@ -38,6 +41,7 @@ class Interceptor:
             for key, item in list(getattr(module, "__dict__", {}).items()):
                 if id(item) in functions:
                     setattr(module, key, functions[id(item)])
+        return functions
 
     def _install_in(self, name: str, kind: Any) -> None:
         usual = kind.__init__

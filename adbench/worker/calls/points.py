@@ -11,10 +11,11 @@ import numpy as np
 from ..excerpts import arrays
 from .programs import Data
 
-RECORDED = "as recorded"
+RECORDED, NEGATED = "as recorded", "negated"
 _MOST_VARIED = 4
 # By the name of a function or argument. Elsewhere, -inf is outside the domain.
 _TAKES_MASKS = re.compile("(?i)logits|scores|mask|log_?prob|softmax|log.*(sum|add)exp|attention")
+_NEVER_NEGATIVE = re.compile("(?i)ind|idx|ids|label|target|len|size|offset|count|pivot|^[kn]$")
 
 
 def points(function: str, data: Data, floats: Sequence[str]) -> Iterator[tuple[str, Data]]:
@@ -48,13 +49,16 @@ def points(function: str, data: Data, floats: Sequence[str]) -> Iterator[tuple[s
             )
 
 
-def maskings(data: Data) -> Iterator[tuple[str, Data]]:
-    """A mask is no leaf, so each of these needs a subject of its own."""
-    for name, mask in data.items():
-        if arrays.is_array(mask) and "bool" in str(mask.dtype) and mask.ndim:
+def other_constants(data: Data) -> Iterator[tuple[str, Data]]:
+    """Masks and integers are no leaves, so each of these needs a subject of its own."""
+    for name, x in data.items():
+        kind = str(x.dtype).rpartition(".")[2] if arrays.is_array(x) else ""
+        if kind == "bool" and x.ndim:
             for flag in False, True:
-                changed = _first_row(arrays.numbers_of(mask), flag)
-                yield f"a row of {name} all {flag}", {**data, name: arrays.like(mask, changed)}
+                changed = _first_row(arrays.numbers_of(x), flag)
+                yield f"a row of {name} all {flag}", {**data, name: arrays.like(x, changed)}
+        elif kind.startswith("int") and not _NEVER_NEGATIVE.search(name):
+            yield f"{name} {NEGATED}", {**data, name: -x}
 
 
 def _special(x: Any, is_masked: bool) -> Iterator[tuple[str, Any]]:
@@ -74,6 +78,8 @@ def _special(x: Any, is_masked: bool) -> Iterator[tuple[str, Any]]:
             f"1 in the {words} place and else 0",
             np.broadcast_to(np.eye(x.shape[-1], dtype=x.dtype)[end], x.shape),
         )
+    # Its rows are then likely to take different branches.
+    yield "drawn at random", np.random.default_rng(0).standard_normal(x.shape).round(2)
     if is_masked:
         yield "with one of 100", _with(x, 0, 100)
         yield "with one of -100", _with(x, 0, -100)

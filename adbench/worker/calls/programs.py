@@ -49,7 +49,7 @@ class Program:
         self.floats: list[str] = call["wrt"]
         self._imports = {*call["imports"], *([f"import {adapter}"] if setting else [])}
         self.dialect = dialects.named(adapter)
-        self.dialect.set_wide(call["is_wide"])
+        self.dialect.switch(call["switches"])
         scope: dict[str, Any] = {"__name__": "case"}
         exec("\n".join([*self._imports, *call["definitions"]]), scope)
         self.data: Data = {name: eval(text, scope) for name, text in call["data"].items()}
@@ -92,14 +92,6 @@ class Program:
             "imports": [*imports, f"import {self.adapter}"],
         }
         return Program({**self.call, **changes}, self.adapter, self.setting)
-
-    def widened(self) -> Program:
-        cast = self.dialect.widening
-        is_real = {
-            n for n in self.floats if str(getattr(self.data[n], "dtype", "")).endswith("float32")
-        }
-        texts = {name: text + cast * (name in is_real) for name, text in self.call["data"].items()}
-        return Program({**self.call, "data": texts, "is_wide": True}, self.adapter, self.setting)
 
     def maker(self, data: Data) -> Any:
         """Of a `Selection`, it makes the check's subject."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,11 @@ from ..excerpts import arrays
 from ..excerpts.spelling import Speller, Unspellable
 from .hoisting import Hoister, Making
 from .public import Target
+from .variations import narrowest
 
 _MOST_CALLS, _MOST_NUMBERS, _MOST_MAKINGS = 24, 30_000, 5000
+# Calls of one kind differ only in their lengths and integers.
+_MOST_OF_A_KIND = 3
 # In one example or test, a function's later calls seldom differ from its first few.
 _MOST_TRIES = 6
 
@@ -35,7 +38,8 @@ class Recorder:
         self.target, self._dialect, self.send = target, target.dialect, send
         self.names = {id(item): name for name, item in target.public.items()}
         self._makings: dict[int, Making] = {}
-        self._forms: dict[str, set[str]] = defaultdict(set)
+        # By function: the kind of each form.
+        self._forms: dict[str, dict[str, str]] = defaultdict(dict)
         self._tries, self._told = Counter[str](), set[str]()
         self.count, self._is_busy = 0, False
         self.begin()
@@ -101,31 +105,29 @@ class Recorder:
         if not wrt or arrays.count_of(data) > _MOST_NUMBERS:
             self._unusable(name, "its arrays were too large" if wrt else "it was given no floats")
             return None
-        if form in self._forms[name]:
+        kind, forms = re.sub(r"(?<![\w.])\d+(?![\w.])", "N", form), self._forms[name]
+        if form in forms or [*forms.values()].count(kind) >= _MOST_OF_A_KIND:
             return None
+        call = {"function": name, "kind": kind, "expression": expression, "wrt": wrt}
 
         def send(known: dict[str, Any]) -> None:
-            if form not in self._forms[name]:
-                self._forms[name].add(form)
-                self._unseen(name, self._send_call, name, hoister, expression, known, wrt)
+            if form not in forms:
+                forms[form] = kind
+                self._unseen(name, self._send_call, call, hoister, known)
 
         self._idle, self.count = 0, self.count + 1
         return lambda: arrays.when_known(data, send)
 
-    def _send_call(
-        self,
-        name: str,
-        hoister: Hoister,
-        expression: str,
-        data: Mapping[str, Any],
-        wrt: Collection[str],
-    ) -> None:
-        speller = Speller()
-        texts = {key: speller(self._dialect.native(x)) for key, x in data.items()} | hoister.opaque
-        call = {"function": name, "expression": expression, "data": texts, "wrt": [*wrt]}
-        is_wide = self._dialect.is_wide
-        facts = {"definitions": hoister.definitions, "is_wide": is_wide}
-        self.send(call={**call, **facts, "imports": sorted(hoister.imports | speller.imports)})
+    def _send_call(self, call: dict[str, Any], hoister: Hoister, data: Mapping[str, Any]) -> None:
+        speller, data = Speller(), {key: self._dialect.native(x) for key, x in data.items()}
+        call |= {
+            "data": {key: speller(x) for key, x in data.items()} | hoister.opaque,
+            "types": (types := {k: str(x.dtype).rpartition(".")[2] for k, x in data.items()}),
+            "dtype": narrowest(types.values()),
+            "definitions": hoister.definitions,
+            "switches": self._dialect.switches,
+        }
+        self.send(call={**call, "imports": sorted(hoister.imports | speller.imports)})
 
     def _unusable(self, name: str, reason: str) -> None:
         if name not in self._told:

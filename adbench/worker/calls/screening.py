@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -47,34 +47,50 @@ class Screen:
             for n, x in draws.items()
         }
 
-    def suspect(self, point: Vector, mode: str, *, forward: bool) -> int | None:
-        """A leaf whose derivative exists and seems bad. Raises `FunctionRaised`."""
+    def suspect(self, point: Vector, mode: str, *, forward: bool, compares: bool) -> int | None:
+        """A leaf whose derivative exists and seems bad. Raises `FunctionRaised`.
+
+        Unless it `compares`, only one that is not finite is bad.
+        """
         gradient = self.subject.gradient(point, mode)
         is_first, self._has_begun = not self._has_begun, True
+        if not (compares or word_for(gradient)):
+            self._moving |= {leaf for leaf, part in enumerate(gradient) if part.any()}
+            return None
+        if not (compares or self.has_value(point)):
+            return None
         for leaf, x in enumerate(point):
             direction = self.direction(point, [leaf])
             terms = np.where(np.isfinite(x), gradient[leaf], 0) * direction[leaf]
             claims = [float(terms.sum(dtype=np.float64))]
             if forward and not isinstance(slope := self.subject.forward(point, direction), str):
                 claims.append(slope)
-            allowed, is_right = _TOLERANCE * float(np.linalg.norm(terms)) + 1e-6, False
-            for held in self._holdings:
-                measured = self._slope(point, direction, held)
-                self._moving |= {leaf} if abs(measured) > 0 else set()
-                is_right = not word_for(claims) and all(
-                    abs(x - measured) <= allowed for x in claims
-                )
-                if is_right:
-                    break
+            allowed = _TOLERANCE * float(np.linalg.norm(terms)) + 1e-6
+            is_excused = any(
+                self._allows(claims, allowed, point, direction, held) for held in self._holdings
+            )
             # An argument that never moves the value, as in a random draw of sizes, wants no slope.
             is_wanted = is_first or leaf in self._moving
-            if not is_right and is_wanted and self.has_derivative(point, [leaf]):
+            if not is_excused and is_wanted and self.has_derivative(point, [leaf]):
                 return leaf
         return None
 
-    def _slope(self, point: Vector, direction: Direction, held: Collection[str]) -> float:
+    def _allows(
+        self,
+        claims: Sequence[float],
+        allowed: float,
+        point: Vector,
+        direction: Direction,
+        held: Collection[str],
+    ) -> bool:
+        """Whether the claims are right, or one step each way already shows that none could be."""
         change = self._estimator.line(point, direction, held)
-        return (change(_STEP) - change(-_STEP)) / (2 * _STEP)
+        right, left = change(_STEP) / _STEP, change(-_STEP) / -_STEP
+        if word_for([right, left]):
+            return not held
+        self._moving |= {*direction} if right + left else set()
+        low, high = sorted([left, right])
+        return not word_for(claims) and all(low - allowed <= x <= high + allowed for x in claims)
 
     def has_derivative(self, point: Vector, leaves: Collection[int]) -> bool:
         """Whether the value is finite all around, has no kink, and has slopes that add up."""

@@ -44,11 +44,14 @@ def examples(recorder: Recorder) -> Iterator[Task]:
         holders |= {f"{name}.{key}": getattr(item, key) for key in members}
     usual = {**target.dialect.usual_names, target.package: target.package}
     names = {name: importlib.import_module(module) for name, module in usual.items()}
-    Interceptor(recorder).install()
+    wrappers = Interceptor(recorder).install()
     for name, item in holders.items():
         if statements := _statements(inspect.getdoc(item) or ""):
-            home = sys.modules.get(getattr(item, "__module__", None) or name)
-            scope = {**getattr(home, "__dict__", {}), **names, "__name__": "example"}
+            home = getattr(
+                sys.modules.get(getattr(item, "__module__", None) or name), "__dict__", {}
+            )
+            seen = {key: wrappers.get(id(x), x) for key, x in home.items()}
+            scope = {**seen, **names, "__name__": "example"}
             yield name, partial(_run_example, statements, scope, recorder)
 
 

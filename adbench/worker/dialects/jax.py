@@ -16,6 +16,8 @@ _SPREAD = """\
 def spread(x, *axes):
     mesh = jax.sharding.Mesh(jax.devices()[:2], ("devices",))
     return jax.device_put(x, jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec(*axes)))"""
+# With their defaults. JAX's own tests, and those of many libraries, forbid rank promotion.
+_SWITCHES = {"jax_enable_x64": False, "jax_numpy_rank_promotion": "allow"}
 _TWO_DEVICES = {"XLA_FLAGS": "--xla_force_host_platform_device_count=2"}
 
 
@@ -31,6 +33,7 @@ def _sharded(data: Mapping[str, Any], floats: Sequence[str]) -> settings.Form | 
 class JaxDialect(Dialect):
     array_type = jax.Array
     namespace, statement, maker = "jax.numpy", "import jax.numpy as jnp", "jnp.array"
+    wide_switches = {"jax_enable_x64": True}
     usual_names = {
         "jax": "jax",
         "jnp": "jax.numpy",
@@ -38,13 +41,15 @@ class JaxDialect(Dialect):
         "jr": "jax.random",
         "np": "numpy",
     }
-    # The plain call is screened compiled, since one compilation costs less than many.
+    layouts = settings.partly_mapped("jax.vmap", "jax.numpy.stack")
     settings = {
         "under vmap": settings.mapped("jax.vmap", "jax.numpy.stack"),
+        **layouts,
         "with one array given twice": settings.twice,
         "among unit vectors": settings.ON_THE_SPHERE,
         "sharded": _sharded,
     }
+    # Until then a call is screened compiled, since one compilation costs less than many.
     last_rounds = (
         LastRound("sharded", "sharded", variables=_TWO_DEVICES),
         LastRound("uncompiled", "", ["uncompiled"]),
@@ -52,18 +57,20 @@ class JaxDialect(Dialect):
 
     @property
     def usual_types(self) -> Sequence[str]:
-        return super().usual_types if self.is_wide else ("float32", "int32", "bool")
+        return super().usual_types if jax.config.jax_enable_x64 else ("float32", "int32", "bool")
 
     @property
-    def is_wide(self) -> bool:
-        return bool(jax.config.jax_enable_x64)
+    def switches(self) -> dict[str, Any]:
+        now = {name: getattr(jax.config, name) for name in _SWITCHES}
+        return {name: value for name, value in now.items() if value != _SWITCHES[name]}
 
-    def set_wide(self, is_on: bool) -> None:
-        jax.config.update("jax_enable_x64", is_on)
+    def switch(self, switches: Mapping[str, Any]) -> None:
+        for name, value in {**_SWITCHES, **switches}.items():
+            jax.config.update(name, value)
 
     def header(self) -> tuple[set[str], list[str]]:
-        lines = ['jax.config.update("jax_enable_x64", True)']
-        return ({"import jax"}, lines) if self.is_wide else super().header()
+        lines = [f'jax.config.update("{name}", {x!r})' for name, x in self.switches.items()]
+        return ({"import jax"}, lines) if lines else super().header()
 
     def made_like(self, array: Any, numbers: Any) -> Any:
         return jnp.array(numbers, array.dtype)
@@ -72,9 +79,7 @@ class JaxDialect(Dialect):
         return array
 
     def native(self, array: Any) -> Any:
-        array = jnp.asarray(array)
-        is_half = "float" in str(array.dtype) and array.dtype.itemsize < 4
-        return array.astype("float32") if is_half else array
+        return jnp.asarray(array)
 
     def when_known(self, arrays: list[Any], take: Callable[[list[Any]], None]) -> None:
         traced = [n for n, x in enumerate(arrays) if isinstance(x, jax.core.Tracer)]

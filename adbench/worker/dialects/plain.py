@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
@@ -28,12 +28,15 @@ class Dialect:
     array_type: Any = np.ndarray
     # Its arrays' module in full, the import of its short name, and the function that makes one.
     namespace, statement, maker = "numpy", "import numpy as np", "np.array"
-    # What follows an array to make it float64.
-    widening = ".astype('float64')"
+    # What follows an array to give it another type, and the switches that float64 needs.
+    cast = ".astype('{}')"
+    wide_switches: Mapping[str, Any] = {}
     # The names that examples use without importing them.
     usual_names: Mapping[str, str] = {"np": "numpy"}
     # By their words in a finding's title.
     settings: Mapping[str, Setting] = {}
+    # Those of them whose faults depend on a call's shapes and options, and not on its numbers.
+    layouts: Collection[str] = ()
     last_rounds: Sequence[LastRound] = ()
     # The modules that hold its own operators, if a hunt in it should see only those.
     operator_modules: Sequence[str] = ()
@@ -46,15 +49,15 @@ class Dialect:
         return "float64", "int64", "bool"
 
     @property
-    def is_wide(self) -> bool:
-        """Whether a setting for float64 is on."""
-        return False
+    def switches(self) -> dict[str, Any]:
+        """Its global options that are not at their defaults, and bear on a derivative."""
+        return {}
 
-    def set_wide(self, is_on: bool) -> None:
-        """Turn that setting on or off."""
+    def switch(self, switches: Mapping[str, Any]) -> None:
+        """Set these, and put the others back."""
 
     def header(self) -> tuple[set[str], list[str]]:
-        """The imports and statements with which a script gets that setting."""
+        """The imports and statements with which a script gets the present `switches`."""
         return set(), []
 
     def numbers_of(self, array: Any) -> Any:
@@ -69,7 +72,7 @@ class Dialect:
         return array.copy()
 
     def native(self, array: Any) -> Any:
-        """A recorded array as the framework's own, and in no half type."""
+        """A recorded array as the framework's own."""
         return array
 
     def marked(self, array: Any) -> Any:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-PLAIN = ""
+PLAIN, OVER_INTEGERS = "", "under vmap over its integers"
+_WHOLE = "int32", "int64"
 
 
 class Form(NamedTuple):
@@ -17,6 +18,7 @@ class Form(NamedTuple):
 
 # Of the data and the names of its floats. None if the setting does not apply.
 Setting = Callable[[Mapping[str, Any], Sequence[str]], "Form | None"]
+Choice = Callable[[list[str], list[str]], list[str]]
 
 
 def each(template: str, rank: int, applies: Callable[[Any], bool] = lambda _: True) -> Setting:
@@ -38,14 +40,27 @@ def around(call: str, *lines: str) -> Setting:
     return lambda data, _: Form(call.format(", ".join(data)), lines)
 
 
-def mapped(vmap: str, stack: str) -> Setting:
+def mapped(vmap: str, stack: str, choose: Choice = lambda floats, _: floats) -> Setting:
+    """`choose` is given the names of the float arrays and of the integer arrays."""
+
     def form(data: Mapping[str, Any], floats: Sequence[str]) -> Form | None:
-        batched = [name for name in floats if hasattr(data[name], "shape")]
+        whole = [name for name, x in data.items() if str(getattr(x, "dtype", "")).endswith(_WHOLE)]
+        batched = choose([name for name in floats if hasattr(data[name], "shape")], whole)
         axes = tuple(0 if name in batched else None for name in data)
         given = (f"{stack}([{x}, {x}])" if x in batched else x for x in data)
         return Form(f"{vmap}(call, {axes})({', '.join(given)})") if batched else None
 
     return form
+
+
+def partly_mapped(vmap: str, stack: str) -> dict[str, Setting]:
+    """A batching rule has a branch for each way in which only some arguments are batched."""
+    choices: dict[str, Choice] = {
+        "under vmap over its first array": lambda floats, _: floats[:-1][:1],
+        "under vmap over its last array": lambda floats, _: floats[1:][-1:],
+        OVER_INTEGERS: lambda _, whole: whole,
+    }
+    return {words: mapped(vmap, stack, choose) for words, choose in choices.items()}
 
 
 def twice(data: Mapping[str, Any], floats: Sequence[str]) -> Form | None:

@@ -27,17 +27,22 @@ def _compiled(backend: str) -> settings.Setting:
 class TorchDialect(Dialect):
     array_type = torch.Tensor
     namespace, statement, maker = "torch", "import torch", "torch.tensor"
-    widening = ".double()"
+    cast = ".to(torch.{})"
     usual_names = {"torch": "torch", "nn": "torch.nn", "F": "torch.nn.functional", "np": "numpy"}
+    layouts = {
+        **settings.partly_mapped("torch.vmap", "torch.stack"),
+        "with strided inputs": settings.each("torch.stack([{0}, {0}], -1)[..., 0]", 1),
+        "with transposed inputs": settings.each("{}.mT.contiguous().mT", 2),
+        "with channels last": settings.each("{}.movedim(1, -1).contiguous().movedim(-1, 1)", 4),
+        "with broadcast inputs": settings.each("{0}[:1].expand_as({0})", 1),
+        "with a broadcast cotangent": settings.around("call({}).sum()"),
+        "with a strided cotangent": settings.around("torch.stack([y := call({}), y.flip(-1)], -1)"),
+    }
     settings = {
         "under vmap": settings.mapped("torch.vmap", "torch.stack"),
         "with one tensor given twice": settings.twice,
         "among unit vectors": settings.ON_THE_SPHERE,
-        "with strided inputs": settings.each("torch.stack([{0}, {0}], -1)[..., 0]", 1),
-        "with transposed inputs": settings.each("{}.mT.contiguous().mT", 2),
-        "with broadcast inputs": settings.each("{0}[:1].expand_as({0})", 1),
-        "with a broadcast cotangent": settings.around("call({}).sum()"),
-        "with a strided cotangent": settings.around("torch.stack([y := call({}), y.flip(-1)], -1)"),
+        **layouts,
         "compiled": _compiled("aot_eager"),
         "compiled by Inductor": _compiled("inductor"),
     }
@@ -64,10 +69,6 @@ class TorchDialect(Dialect):
 
     def copied(self, array: Any) -> Any:
         return array.detach().clone()
-
-    def native(self, array: Any) -> Any:
-        is_half = torch.is_tensor(array) and array.is_floating_point() and array.dtype.itemsize < 4
-        return array.float() if is_half else array
 
     def marked(self, array: Any) -> Any:
         return array.requires_grad_()
