@@ -305,7 +305,7 @@ MODELS = {
     "work array": ("wrong", "", in_a_work_array, X[0], torch.zeros(4)),
     "cut head": ("wrong", ".data cuts", cut_head, heads, X),
     "list": ("wrong", "it is None for p['turn']", from_a_list, {"turn": 0.3, "shift": X[0]}),
-    "new parameter": ("wrong", "Parameter cuts the gradient", in_a_new_parameter, [0.5, 2.0]),
+    "new parameter": ("wrong", "Parameter cuts the gradient", in_a_new_parameter, X[0]),
     "cut graph": ("wrong", "item cuts the gradient", partly_cut, [0.5, 2.0]),
     "stop under vmap": ("pass", "(detach)", torch.vmap(lambda x: x * x.sin().detach()), X),
     "through numpy": ("pass", "(detach)", through_numpy, X[0]),
