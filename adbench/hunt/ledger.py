@@ -101,10 +101,9 @@ class Ledger:
             *cause.operations[:3],
             "value" if not cause.order else "",
             cause.outcome,
+            "" if not cause.slight else cause.dtype if cause.function else "tail",
         ]
-        stem = re.sub(
-            r"[^a-z0-9]+", "-", " ".join(["found", *words, "tail" if cause.slight else ""]).lower()
-        )
+        stem = re.sub(r"[^a-z0-9]+", "-", " ".join(["found", *words]).lower())
         with self._lock:
             if self.explains(cause):
                 return None

@@ -9,6 +9,7 @@ from typing import Any
 
 LOG_HEAD_BYTES = 16_000
 LOG_TAIL_BYTES = 48_000
+_LINE_END_BYTES = 1_000
 
 # In the log of a job that ran out of time, the stack follows this line.
 STOPPED_LINE = "[adbench: out of time. It sends SIGABRT, to learn where the job is.]"
@@ -21,7 +22,7 @@ class BoundedLog:
 
     def __init__(self) -> None:
         self._kept = bytearray()
-        self._dropped = 0
+        self._size, self._has_gap = 0, False
 
     def read_from(self, descriptor: int) -> bool:
         """False at the end of the stream."""
@@ -30,14 +31,26 @@ class BoundedLog:
 
     def add(self, chunk: bytes) -> None:
         self._kept += chunk
+        self._size += len(chunk)
+        if len(self._kept) > LOG_HEAD_BYTES + LOG_TAIL_BYTES:
+            lines = bytes(self._kept[LOG_HEAD_BYTES:]).split(b"\n")
+            self._kept[LOG_HEAD_BYTES:] = b"\n".join(map(_shortened, lines))
         if (excess := len(self._kept) - LOG_HEAD_BYTES - LOG_TAIL_BYTES) > 0:
             del self._kept[LOG_HEAD_BYTES : LOG_HEAD_BYTES + excess]
-            self._dropped += excess
+            self._has_gap = True
 
     def text(self) -> str:
-        gap = f"\n[... {self._dropped:,} bytes left out ...]\n".encode() if self._dropped else b""
+        lost = self._size - len(self._kept)
+        gap = f"\n[... {lost:,} bytes left out ...]\n".encode() if self._has_gap else b""
         kept = self._kept[:LOG_HEAD_BYTES] + gap + self._kept[LOG_HEAD_BYTES:]
         return kept.decode(errors="replace")
+
+
+def _shortened(line: bytes) -> bytes:
+    """One frame of a Julia backtrace can be long enough to push the crash's cause out of a log."""
+    if len(line) <= 3 * _LINE_END_BYTES:
+        return line
+    return line[:_LINE_END_BYTES] + b" [...] " + line[-_LINE_END_BYTES:]
 
 
 def signal_name(status: int | None) -> str | None:

@@ -155,6 +155,16 @@ def test_a_flood_of_output_keeps_its_start_and_its_end(script):
     assert "bytes left out" in row["log"] and len(row["log"]) < 65_000
 
 
+def test_long_lines_after_a_crashs_cause_do_not_push_it_out_of_the_log(script):
+    row = script("""
+        import os
+        print('noise\\n' * 10**4, "check.c:7: f: Assertion `memory' failed.", sep='')
+        print(('frame' * 7000 + '\\n') * 5, flush=True)
+        os.abort()
+    """)
+    assert "Assertion memory" in row["signature"]
+
+
 def test_output_and_messages_need_not_be_utf8(script):
     row = script(r"import os; os.write(1, b'a\xff\xfeb'); raise ValueError('\udcff')")
     assert row["outcome"] == "error"
