@@ -36,8 +36,8 @@ def rounds_with(
         Round("settings", first, [*((setting, ()) for setting in settings), ("", ["alone"])]),
         Round("layouts", itemgetter(slice(_EARLY)), [(layout, ()) for layout in layouts]),
         Round("half types", _first_and_halves, [("", ["half"])]),
-        Round("the remaining calls", itemgetter(slice(_EARLY, None)), [forward]),
-        Round("their second order", itemgetter(slice(1, None)), [second]),
+        Round("more second order", itemgetter(slice(1, _EARLY)), [second]),
+        Round("the remaining calls", itemgetter(slice(_EARLY, None)), [("", [])]),
         *(
             Round(x["name"], first, [(x["setting"], x["modes"])], x["limit_s"], x["variables"])
             for x in last_rounds
