@@ -5,10 +5,11 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from adbench.cases.called import tests_in
 from adbench.cases.case import Case, Code, Variant
 from adbench.environments.environment import Environment
 from adbench.frameworks.interface import Framework
@@ -56,6 +57,19 @@ class Job:
     @property
     def code(self) -> Code:
         return self.variant.code[self.environment.framework]
+
+    def with_code(self, code: Code, **settings: Any) -> "Job":
+        """The same job with this code, and with these of its settings changed."""
+        changed = self.variant.settings.model_copy(update=settings)
+        codes = {self.environment.framework: code}
+        return replace(self, variant=replace(self.variant, code=codes, settings=changed))
+
+    @property
+    def uncalled_tests(self) -> list[str]:
+        """Those that a script defines, and leaves for pytest to call."""
+        if (code := self.code).kind != "script":
+            return []
+        return tests_in(code.text, self.framework.language, code.path.name)
 
     @cached_property
     def source(self) -> Source:

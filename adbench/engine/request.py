@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 from typing import Any
 
-from adbench.cases.called import tests_in
 from adbench.cases.expected import is_tree
 from adbench.cases.schema import Settings
 from adbench.engine.job import Job
@@ -24,7 +23,7 @@ def request_for(job: Job, channel: str) -> dict[str, Any]:
         "path": str(job.code.path.resolve()),
         # The text that was hashed is the text that runs, even if the file is edited meanwhile.
         "code": text,
-        "tests": tests_in(text, job.framework.language, job.code.path.name) if is_script else [],
+        "tests": job.uncalled_tests,
         "wants_plain": once is not None and once.checks_plain,
         "wants_value": bool(once) or settings.expected is not None,
         "wants_tree": is_tree(settings.expected),

@@ -24,7 +24,7 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Standing:
+class History:
     """One operation on one framework."""
 
     # For each release on which a case about it was checked: the gravest failure, or else a pass.
@@ -52,7 +52,7 @@ def operations_about(case: Case) -> set[str]:
 
 def grid(
     scored: Mapping[Column, Score], about: Mapping[str, set[str]]
-) -> dict[str, dict[str, Standing]]:
+) -> dict[str, dict[str, History]]:
     """`about` has each case's operations. The result is by operation, and then by framework."""
     found = {}
     for name in sorted(set().union(*about.values())):
@@ -60,12 +60,12 @@ def grid(
         cells = [s.cases[i] for s in scored.values() for i in ids if i in s.cases]
         checked = [cell for cell in cells if cell.outcome not in UNDECIDED]
         by_framework = groupby(checked, lambda cell: cell.column.framework)
-        if standings := {framework: _standing(list(own)) for framework, own in by_framework}:
-            found[name] = standings
+        if histories := {framework: _history(list(own)) for framework, own in by_framework}:
+            found[name] = histories
     return found
 
 
-def _standing(cells: Sequence[Cell]) -> Standing:
+def _history(cells: Sequence[Cell]) -> History:
     """A failure stands until a later release is seen to pass that very case."""
     releases: dict[str, Cell] = {}
     latest: dict[str, Cell] = {}
@@ -73,7 +73,7 @@ def _standing(cells: Sequence[Cell]) -> Standing:
         # Of the environments of one release, the worst speaks.
         latest |= {cell.key[0]: cell for cell in sorted(own, key=_badness, reverse=True)}
         releases[version] = min(latest.values(), key=_badness)
-    return Standing(releases, sorted(latest.values(), key=_badness))
+    return History(releases, sorted(latest.values(), key=_badness))
 
 
 def _badness(cell: Cell) -> tuple[int, ...]:

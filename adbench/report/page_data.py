@@ -165,16 +165,16 @@ def _columns(report: Report, scored: dict[Column, scores.Score]) -> list[dict[st
     return columns
 
 
-def _operations(standings: Mapping[str, Mapping[str, grid.Standing]]) -> list[dict[str, Any]]:
+def _operations(histories: Mapping[str, Mapping[str, grid.History]]) -> list[dict[str, Any]]:
     def brief(cell: Cell) -> dict[str, Any]:
         return {"outcome": cell.outcome, "fails": cell.outcome in FAILURES, "label": cell.label}
 
-    def described(standing: grid.Standing) -> dict[str, Any]:
+    def described(history: grid.History) -> dict[str, Any]:
         return {
-            "releases": [brief(c) | {"version": v} for v, c in standing.releases.items()],
-            "stretches": list(map(vars, standing.stretches)),
-            "cases": len(standing.latest),
-            "failing": sum(cell.outcome in FAILURES for cell in standing.latest),
+            "releases": [brief(c) | {"version": v} for v, c in history.releases.items()],
+            "stretches": list(map(vars, history.stretches)),
+            "cases": len(history.latest),
+            "failing": sum(cell.outcome in FAILURES for cell in history.latest),
         }
 
     return [
@@ -183,7 +183,7 @@ def _operations(standings: Mapping[str, Mapping[str, grid.Standing]]) -> list[di
             "spellings": [name, *(other for other, own in SPELLINGS.items() if own == name)],
             "frameworks": {framework: described(each) for framework, each in own.items()},
         }
-        for name, own in standings.items()
+        for name, own in histories.items()
     ]
 
 

@@ -30,9 +30,9 @@ def demonstrated(job: Job, row: Row) -> Job:
             f"the check gives {row['outcome']} on {job.environment.name}, so there is no failure "
             "for a script to show; name a release on which it fails with --env"
         )
-    settings = job.variant.settings.model_copy(update={"check": None, "params": {}})
-    code = {job.environment.framework: replace(job.code, kind="script", text=_script(job, row))}
-    script = replace(job, variant=replace(job.variant, settings=settings, code=code, known=()))
+    code = replace(job.code, kind="script", text=_script(job, row))
+    script = job.with_code(code, check=None, params={})
+    script = replace(script, variant=replace(script.variant, known=()))
     seen = execute(script, "")
     # Julia has no exception for a NaN, so there it is a failed assertion.
     outcomes = {row["outcome"], *([Outcome.WRONG] if row["outcome"] == Outcome.NONFINITE else [])}

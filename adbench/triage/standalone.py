@@ -9,7 +9,6 @@ from typing import Any
 
 import jinja2
 
-from adbench.cases.called import tests_in
 from adbench.cases.data_files import named_files
 from adbench.cases.expected import arrays, flatten, is_tree
 from adbench.engine.job import Job
@@ -44,7 +43,7 @@ def header_for(job: Job, row: Row, beside: Sequence[str] = ()) -> str:
         row=row,
         environment=job.environment,
         pins=pins,
-        has_tests=_has_tests(job),
+        has_tests=job.uncalled_tests,
         beside=beside,
     )
 
@@ -78,7 +77,7 @@ def standalone(
         variables=settings.env if with_files else {},
         timeout=math.ceil(job.bounds.run_s) if stops else None,
         is_script=is_script,
-        has_tests=_has_tests(job),
+        has_tests=job.uncalled_tests,
         driven=not is_script or bool(settings.raises or settings.repetition or free_mappings),
         settings=settings,
         free_mappings=free_mappings,
@@ -87,14 +86,6 @@ def standalone(
         else "",
         **job.framework.export_facts(code),
         **_right_answer(job),
-    )
-
-
-def _has_tests(job: Job) -> bool:
-    """Whether it is a script with tests that it leaves for pytest to call."""
-    code = job.code
-    return code.kind == "script" and bool(
-        tests_in(code.text, job.framework.language, code.path.name)
     )
 
 

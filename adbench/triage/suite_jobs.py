@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from adbench.cases.called import tests_in
 from adbench.cases.case import DEFAULT_VARIANT, Case, Variant
 from adbench.engine import planning
 from adbench.engine.job import Job, Options
@@ -55,7 +54,7 @@ def choose_jobs(
     if left_out:
         say(f"Cases left out, with {lack}: {len(left_out)} ({names}).")
     for job in jobs:
-        if job.code.kind == "script" and tests_in(job.code.text, PYTHON, job.code.path.name):
+        if job.uncalled_tests:
             raise UsageError(f"{job.code.path} has tests already; hand it over as it is")
     return jobs
 

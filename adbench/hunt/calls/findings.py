@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from adbench.cases.case import DEFAULT_VARIANT
@@ -50,13 +49,9 @@ def confirmed(
         (file := folder / "case.py").write_text(preamble(folder) + alarm["code"], encoding="utf-8")
         case = load_script(file, check)
         variant = case.variants[DEFAULT_VARIANT]
-        code = {environment.framework: next(iter(variant.code.values()))}
-        variant = replace(
-            variant, code=code, settings=variant.settings.model_copy(update={"env": variables})
-        )
-        found = confirmation.everywhere(
-            Job(case, variant, environment, Options(_LIMIT_S)), alarm["outcome"]
-        )
+        job = Job(case, variant, environment, Options(_LIMIT_S))
+        job = job.with_code(next(iter(variant.code.values())), env=variables)
+        found = confirmation.everywhere(job, alarm["outcome"])
     if not found:
         return None
     row, spread, known = found

@@ -57,8 +57,5 @@ def is_one_line(job: Job) -> bool:
 
 def _as_check(job: Job, text: str) -> Job:
     own = job.variant.settings.check
-    check = Check(order=own.order if own else 1)
-    settings = job.variant.settings.model_copy(update={"check": check, "params": {}})
     code = replace(job.code, kind="check", text=text, file_digests={}, listed=())
-    variant = replace(job.variant, settings=settings, code={job.environment.framework: code})
-    return replace(job, variant=variant)
+    return job.with_code(code, check=Check(order=own.order if own else 1), params={})

@@ -63,8 +63,7 @@ def file_text(job: Job) -> str:
 
 def _with_script(job: Job, text: str) -> Job:
     kind: Kind = "check" if job.variant.settings.check else "script"
-    code = {job.environment.framework: replace(job.code, kind=kind, text=text)}
-    return replace(job, variant=replace(job.variant, code=code))
+    return job.with_code(replace(job.code, kind=kind, text=text))
 
 
 def _with_computation(job: Job, computation: Computation) -> Job:
