@@ -218,17 +218,23 @@ class Survey:
             self.claim.wide
             and abs(slope_along(self.claim.wide, direction) - found.estimate.slope) < distance / 2
         ):
-            # The rules are right, and any element may lose a few units of the largest.
-            steps = sum(
-                float((abs(d) / spans(self.claim.point[n])).sum()) for n, d in direction.items()
-            )
-            lost += 4 * FLOAT32_EPSILON * self.largest * steps
+            lost += self._usual_loss(direction)
         if distance < max(found.distance / 2, lost) or distance < self.claim.rounding_along(
             direction
         ):
             return False
         self.faults[next(iter(direction))] = found
         return True
+
+    def _usual_loss(self, direction: Direction) -> float:
+        """Though the rules are right, any element may lose a few units of the largest."""
+        size, lengths = self.largest, {n: spans(self.claim.point[n]) for n in direction}
+        pairs, value = zip(self.claim.wide or (), self.claim.point), abs(self._estimator.value)
+        if all((abs(slopes) * spans(x) <= FLOAT32_EPSILON * value).all() for slopes, x in pairs):
+            # All slopes cancel, so only the value shows how large their terms were.
+            size, lengths = 4 * value, {n: np.minimum(x, 1) for n, x in lengths.items()}
+        steps = sum(float((abs(d) / lengths[n]).sum()) for n, d in direction.items())
+        return 4 * FLOAT32_EPSILON * size * steps
 
     def _worst_element(self, found: Comparison) -> Comparison:
         """Follow the larger half of the disagreement down to one element."""

@@ -186,6 +186,13 @@ MODELS = {
     "bfloat16": ("pass", "to 3.1%", lambda w: jnp.tanh(X @ w).astype(jnp.bfloat16) ** 2, W),
     "cached table": ("pass", "", lambda w: w @ table(len(w)), W),
     "beside a kink": ("wrong", "sine disagrees", beside_a_kink, 0 * W),
+    "cancelling curvature": (
+        "inconclusive",
+        "",
+        jax.nn.log_softmax,
+        jnp.array([100, -4.2, 0.9]),
+        {"order": 2},
+    ),
     "no curvature": ("wrong", "Hessian", no_curvature, W, {"order": 2}),
     "compiled": ("wrong", "in the compiled form", only_compiled, W),
     "float8 data": ("wrong", "", float8_data, X, X[::-1]),

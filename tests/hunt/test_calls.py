@@ -209,6 +209,10 @@ def test_a_hunt_that_checks_nothing_is_no_success(project):
     hunt = "hunt", "--output", "found", "--in"
     assert "no call of empty" in project.adbench(*hunt, "empty", status=3).stderr
     assert "--with absent" in project.adbench(*hunt, "absent", status=2).stderr
+    project.write("test_empty.py", "import absent")
+    assert (
+        "'absent'" in project.adbench(*hunt, "empty", "--tests", "test_empty.py", status=3).stderr
+    )
     assert "no public" in project.adbench(*hunt, "empty", "--only", "triple", status=2).stderr
 
 

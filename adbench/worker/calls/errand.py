@@ -28,7 +28,6 @@ from .trials import Trial
 
 # On a busy machine, a task may take this many times its CPU seconds.
 _SLOWDOWN = 3
-_NO_TESTS = {4: "pytest refused it", 5: "pytest found no test there", 3: "pytest failed"}
 
 
 def run(_: Any, request: dict[str, Any], channel: Channel, adapter: str) -> None:
@@ -60,8 +59,8 @@ def run(_: Any, request: dict[str, Any], channel: Channel, adapter: str) -> None
                 sources.samples(recorder) if name == adapter else (), sources.examples(recorder)
             )
             each(task for task in tasks if is_wanted(task[0]))
-        elif why := _NO_TESTS.get(sources.run_tests(wanted["path"], recorder, is_wanted, each)):
-            raise Unfit(f"--tests {wanted['path']}: {why}")
+        else:
+            sources.run_tests(wanted["path"], recorder, is_wanted, each)
 
 
 def _stay_offline(event: str, _: object) -> None:

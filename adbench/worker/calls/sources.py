@@ -19,6 +19,7 @@ from typing import Any
 
 from ..check import call_in
 from ..dialects.plain import Samples
+from ..exceptions import Unfit
 from .hoisting import Hoister
 from .intercepting import Interceptor
 from .public import methods_of
@@ -34,6 +35,8 @@ _TEST_S = 3
 _MOST_DULL = 4
 # After this many calls with nothing new, a test is only repeating itself, as `gradcheck` does.
 _PATIENCE = 60
+# By its exit status.
+_FAILURES = {3: "pytest failed", 4: "pytest refused it"}
 
 
 def examples(recorder: Recorder) -> Iterator[Task]:
@@ -111,9 +114,9 @@ def run_tests(
     recorder: Recorder,
     is_wanted: Callable[[str], bool],
     each: Callable[[Iterator[Task]], None],
-) -> int:
-    """Gives pytest's exit status. `each` runs the tests, those with wanted names first."""
-    pytest = importlib.import_module("pytest")
+) -> None:
+    """`each` runs the tests, those with wanted names first. Raises `Unfit` if there are none."""
+    pytest, tests, errors = importlib.import_module("pytest"), list[Any](), list[str]()
 
     def stop(*_: object) -> None:
         raise Enough
@@ -123,8 +126,10 @@ def run_tests(
             if report.failed:
                 why = str(report.longrepr).rpartition("\n")[2].removeprefix("E").strip()
                 recorder.send(failed=report.nodeid, reason=why[:200])
+                errors.append(why[:200])
 
         def pytest_runtestloop(self, session: Any) -> bool:
+            tests.extend(session.items)
             wanted = [item for item in session.items if is_wanted(item.nodeid.partition("::")[2])]
             rest = [item for item in session.items if not is_wanted(item.nodeid.partition("::")[2])]
             each(chain(_breadth_first(wanted, recorder), _breadth_first(rest, recorder)))
@@ -135,7 +140,10 @@ def run_tests(
     # The project's own options may need plugins, or write reports into its folder.
     options = ["-q", "--capture=no", "-o", "addopts=", "-p", "no:cacheprovider", "-W", "ignore"]
     sys.dont_write_bytecode = True
-    return int(pytest.main([path, *options, "--continue-on-collection-errors"], [Plugin()]))
+    status = pytest.main([path, *options, "--continue-on-collection-errors"], [Plugin()])
+    if status in _FAILURES or not tests:
+        why = errors[0] if errors else _FAILURES.get(status, "pytest found no test there")
+        raise Unfit(f"--tests {path}: {why}")
 
 
 def _breadth_first(items: list[Any], recorder: Recorder) -> Iterator[Task]:
