@@ -30,6 +30,10 @@ def middle(v):
     """>>> middle(jnp.array([3.0, 1.0, 2.0]))"""
     return jnp.median(v) + _length(v)
 
+def boxed(v, low, high):
+    """>>> boxed(jnp.array([1.5, 2.5]), jnp.array([-1.5, -0.5]), jnp.array([2.0, 3.0]))"""
+    return jnp.clip(v, low, high)
+
 def unused(v):
     return v
 '''
@@ -158,6 +162,7 @@ def test_one_cause_is_one_finding_which_fails_a_strict_hunt_once(project):
         5,
     )
     assert found["coverage"]["shapes"]["checked"] == [
+        "shapes.boxed",
         "shapes.energy",
         "shapes.gap",
         "shapes.middle",

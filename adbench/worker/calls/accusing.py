@@ -60,6 +60,10 @@ def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> 
         return None
     if not all(screen.has_derivative(point, leaves) for screen in screens):
         return None
+    # A mask or a count that is kept as floats moves the value only in jumps.
+    accused = [n for n in leaves if screens[0].subject.names[n] in found.leaves]
+    if found.kind.startswith("missing") and not screens[0].has_slope(point, accused):
+        return None
     if is_wrong and excuses.reads_one_triangle(program, data, wrt, order):
         raise Excused
     if found.outcome == "nonfinite" and excuses.is_out_of_range(screens[-1]):

@@ -11,7 +11,7 @@ import numpy as np
 from ..excerpts import arrays
 from .programs import Data
 
-RECORDED, NEGATED = "as recorded", "negated"
+RECORDED, NEGATED, EVERY = "as recorded", "negated", "every array"
 _MOST_VARIED = 4
 # By the name of a function or argument. Elsewhere, -inf is outside the domain.
 _TAKES_MASKS = re.compile("(?i)logits|scores|mask|log_?prob|softmax|log.*(sum|add)exp|attention")
@@ -37,7 +37,7 @@ def points(function: str, data: Data, floats: Sequence[str]) -> Iterator[tuple[s
             for other in (x for x in names if x < name and numbers[x].shape == numbers[name].shape):
                 yield f"{name} equal to {other}", {name: numbers[other]}
         for words in kinds[names[0]] if names else ():
-            yield f"every array {words}", {n: kinds[n][words] for n in names if words in kinds[n]}
+            yield f"{EVERY} {words}", {n: kinds[n][words] for n in names if words in kinds[n]}
 
     for words, changed in changes():
         whole = {**numbers, **changed}

@@ -108,6 +108,10 @@ class Screen:
             slopes.append(fine.slope)
         return abs(sum(slopes)) <= 1e-4 * scale
 
+    def has_slope(self, point: Vector, leaves: Collection[int]) -> bool:
+        change = self._estimator.line(point, self.direction(point, leaves), ())
+        return change(_STEP) != change(-_STEP)
+
     def has_value(self, point: Vector) -> bool:
         try:
             return not word_for([self.subject.value(point)])

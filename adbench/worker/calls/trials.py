@@ -17,7 +17,7 @@ from ..dialects.settings import OVER_INTEGERS
 from ..excerpts import arrays
 from ..excerpts.shrinking import shrunk
 from .accusing import Accusation, Excused, accusation
-from .points import NEGATED, RECORDED, other_constants, points
+from .points import EVERY, NEGATED, RECORDED, other_constants, points
 from .programs import Data, NotOffered, Program, is_refusal
 from .recording import Send
 from .screening import Screen
@@ -122,7 +122,9 @@ class Trial:
                     for x in wrt
                     if screen.subject.names[leaf].partition(".")[0].partition("[")[0] == x
                 )
-                self._judge(data, words, [[name], *([wrt] if len(wrt) > 1 else [])])
+                # Where all arrays are special, a kink may show only as they move together.
+                is_alone = len(wrt) > 1 and not words.startswith(EVERY)
+                self._judge(data, words, [*([[name]] if is_alone else []), wrt])
 
     @property
     def _order(self) -> int:
