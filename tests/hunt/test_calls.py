@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 from packaging.version import Version
@@ -207,6 +209,21 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
     coverage = record(project)["coverage"]["layers"]
     assert {"layers.factor", "layers.normalised", "layers.rounded"} <= {*coverage["checked"]}
     assert coverage["never_called"] == ["layers.fetched"]
+
+
+def test_a_mask_that_is_kept_as_floats_is_not_accused_of_a_missing_gradient():
+    code = """
+from adbench.worker.calls.accusing import accusation
+from adbench.worker.calls.programs import Program
+
+data = {"x": "jnp.array([1.0, 2.0])", "padding": "jnp.full(2, 0.9)"}
+call = {"function": "jax.numpy.sum", "expression": "x * padding.astype(int) + x", "data": data}
+call |= {"wrt": [*data], "imports": ["import jax.numpy as jnp"], "definitions": [], "switches": {}}
+program = Program(call, "jax")
+print(program.failure(program.data, [*data], 1).kind, accusation(program, program.data, [*data], 1))
+"""
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert printed.stdout == "missing gradient None\n", printed.stderr
 
 
 def test_a_hunt_that_checks_nothing_is_no_success(project):

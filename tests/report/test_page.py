@@ -45,10 +45,12 @@ def test_back_and_reload_restore_every_view(page, address):
     row.get_by_role("button").click()
     expect(row.locator(".variant").first).to_be_visible()
     before, top = shown(page), page.evaluate("scrollY")
+    # A case with no report has a badge beside its id.
+    heading = before[20] + "found" * before[20].startswith("found-")
     row.locator(".title").click()
-    expect(page.locator("#case .quiet").first).to_have_text(before[20])
+    expect(page.locator("#case .quiet").first).to_have_text(heading)
     page.reload()
-    expect(page.locator("#case .quiet").first).to_have_text(before[20])
+    expect(page.locator("#case .quiet").first).to_have_text(heading)
     for step in page.go_back, page.reload:
         step()
         expect(row.locator(".variant").first).to_be_in_viewport()
