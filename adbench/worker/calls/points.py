@@ -52,7 +52,7 @@ def points(function: str, data: Data, floats: Sequence[str]) -> Iterator[tuple[s
 def other_constants(data: Data) -> Iterator[tuple[str, Data]]:
     """Masks and integers are no leaves, so each of these needs a subject of its own."""
     for name, x in data.items():
-        kind = str(x.dtype).rpartition(".")[2] if arrays.is_array(x) else ""
+        kind = arrays.type_name(x) if arrays.is_array(x) else ""
         if kind == "bool" and x.ndim:
             for flag in False, True:
                 changed = _first_row(arrays.numbers_of(x), flag)

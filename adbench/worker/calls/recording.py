@@ -122,7 +122,7 @@ class Recorder:
         speller, data = Speller(), {key: self._dialect.native(x) for key, x in data.items()}
         call |= {
             "data": {key: speller(x) for key, x in data.items()} | hoister.opaque,
-            "types": (types := {k: str(x.dtype).rpartition(".")[2] for k, x in data.items()}),
+            "types": (types := {k: arrays.type_name(x) for k, x in data.items()}),
             "dtype": narrowest(types.values()),
             "definitions": hoister.definitions,
             "switches": self._dialect.switches,

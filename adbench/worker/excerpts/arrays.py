@@ -21,6 +21,11 @@ def dialect_of(array: Any) -> dialects.Dialect:
     return dialect
 
 
+def type_name(array: Any) -> str:
+    """Such as "float32", with no framework's prefix."""
+    return str(array.dtype).rpartition(".")[2]
+
+
 def is_floats(item: Any) -> bool:
     return is_array(item) and any(kind in str(item.dtype) for kind in ("float", "complex"))
 

@@ -109,7 +109,7 @@ class Speller:
         if special := self._special(array):
             return special
         dialect = arrays.dialect_of(array)
-        dtype, numbers = str(array.dtype).rpartition(".")[2], dialect.numbers_of(array)
+        dtype, numbers = arrays.type_name(array), dialect.numbers_of(array)
         maker, module, usual = dialect.maker, dialect.maker.partition(".")[0], dialect.usual_types
         self.imports.add(dialect.statement)
         option = f", dtype={module}.{dtype}"
