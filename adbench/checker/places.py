@@ -19,7 +19,7 @@ _MIXING = re.compile(
     r"mm$|dot|conv(?!ert)|soft_?max|norm|eig|svd|chol|solve|attention|cum|sum|mean|fft"
     r"|(^|_)(inv|qr|lu|det)"
 )
-_BRANCHES = {"select_n", "cond", "where", "masked_fill"}
+BRANCHES = {"select_n", "cond", "where", "masked_fill"}
 # Their rules are exact, so an error here comes from inputs that have a kink or a jump.
 _ARITHMETIC = {"add", "sub", "mul", "div", "dot_general", "mm", "bmm", "mv", "addmm"}
 DISAGREES = "the custom rule of {} disagrees with its function"
@@ -135,7 +135,7 @@ def located(operation: str, frames: Sequence[Frame], module: str = "") -> Place:
 def wrong_rule(place: Place, inputs: Sequence[Any], changes: Iterable[tuple[Any, Any]]) -> Place:
     """For one of the framework's own operations. Its inputs have `changes` for a step each way."""
     place = replace(place, inputs=show_inputs(inputs), is_frameworks=False)
-    if place.operation in _BRANCHES:
+    if place.operation in BRANCHES:
         return place.saying(
             "{} takes a branch that has the right value here, but not the right slope"
         )

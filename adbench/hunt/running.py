@@ -4,7 +4,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from adbench.engine.threads import run_parallel
@@ -28,6 +28,8 @@ class Hunt(ABC):
     # Failures of the harness, which must neither end the hunt nor pass unnoticed.
     faults: list[str] = field(default_factory=list, init=False)
     servers: ForkServers = field(init=False)
+    # What lasts until the hunt ends.
+    held: ExitStack = field(default_factory=ExitStack, init=False)
     workers: int = field(default=1, init=False)
     _next_line: float = field(default=0.0, init=False)
 
@@ -41,7 +43,7 @@ class Hunt(ABC):
     def run(self, budget_s: float, workers: int) -> bool:
         """False if the budget ended it."""
         began, self.workers = time.monotonic(), workers
-        with closing(self.servers):
+        with self.held, self.servers:
             try:
                 with suppress(TimeoutError):
                     for tasks in self.stages(began, budget_s):

@@ -211,19 +211,58 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
     assert coverage["never_called"] == ["layers.fetched"]
 
 
+def printed_by(code, expression, definitions=(), **data):
+    """The code is given a recorded `call`."""
+    call = {"function": "jax.numpy.sum", "expression": expression, "data": data, "wrt": [*data]}
+    call |= {"imports": ["import jax", "import jax.numpy as jnp"], "definitions": [*definitions]}
+    call |= {"switches": {}, "dtype": "float32", "types": dict.fromkeys(data, "float32")}
+    done = subprocess.run([sys.executable, "-c", f"{call=}{code}"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def reports_of(*given, **data):
+    code = """
+import json
+from adbench.worker.calls.alarms import Alarms
+from adbench.worker.calls.trials import Trial
+
+reports = []
+Trial(call, "jax", "", [], Alarms(lambda **x: reports.append(x), lambda: None, set()), 0).run()
+print(json.dumps(reports))
+"""
+    return json.loads(printed_by(code, *given, **data))
+
+
 def test_a_mask_that_is_kept_as_floats_is_not_accused_of_a_missing_gradient():
     code = """
 from adbench.worker.calls.accusing import accusation
 from adbench.worker.calls.programs import Program
 
-data = {"x": "jnp.array([1.0, 2.0])", "padding": "jnp.full(2, 0.9)"}
-call = {"function": "jax.numpy.sum", "expression": "x * padding.astype(int) + x", "data": data}
-call |= {"wrt": [*data], "imports": ["import jax.numpy as jnp"], "definitions": [], "switches": {}}
-program = Program(call, "jax")
-print(program.failure(program.data, [*data], 1).kind, accusation(program, program.data, [*data], 1))
+program, wrt = Program(call, "jax"), call["wrt"]
+print(program.failure(program.data, wrt, 1).kind, accusation(program, program.data, wrt, 1))
 """
-    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert printed.stdout == "missing gradient None\n", printed.stderr
+    data = {"x": "jnp.array([1.0, 2.0])", "padding": "jnp.full(2, 0.9)"}
+    assert printed_by(code, "x * padding.astype(int) + x", **data) == "missing gradient None\n"
+
+
+RULES = [
+    "stairs = jax.custom_jvp(lambda x: jnp.round(x))",
+    "stairs.defjvps(lambda t, *_: t)",
+    "square = jax.custom_jvp(lambda x: x * x)",
+    "square.defjvps(lambda t, _, x: t * x)",
+]
+
+
+def test_a_rule_that_is_meant_excuses_only_its_own_argument():
+    pair = "jnp.array([1.2, 2.3])"
+    reports = reports_of("stairs(x) + square(y)", RULES, x=pair, y=pair)
+    assert {(*x["alarm"]["wrt"], x["alarm"]["outcome"]) for x in reports[:-1]} == {("y", "wrong")}
+
+
+def test_a_function_whose_every_argument_is_excused_does_not_count_as_checked():
+    (report,) = reports_of("stairs(x)", RULES, x="jnp.array([1.2, 2.3])")
+    assert "only NaNs" in report["reason"]
 
 
 def test_a_hunt_that_checks_nothing_is_no_success(project):

@@ -14,11 +14,10 @@ from typing import Any
 import numpy as np
 
 from ..frames import is_users
-from ..places import Place, cut_before, disagreeing_rule, wrong_rule
+from ..places import BRANCHES, Place, cut_before, disagreeing_rule, wrong_rule
 from . import graph
 from .tape import Entry, Tape
 
-_BRANCHES = ("where", "masked_fill")
 # Of the whole error, the least part that one node must have in order to be named.
 _LEAST_SHARE = 0.05
 
@@ -110,7 +109,7 @@ class Blame:
         arrays = graph.arrays_in(inputs)
         if self._here.is_custom(node):
             return disagreeing_rule(place, self._claimed[node], self._measured[node], arrays)
-        if place.operation in _BRANCHES or not self._has_changing_constant(node):
+        if place.operation in BRANCHES or not self._has_changing_constant(node):
             return wrong_rule(place, arrays, self._changes(node))
         raise cut_before(place)
 

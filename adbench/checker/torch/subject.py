@@ -51,6 +51,9 @@ class TorchSubject(Subject):
         self._usual_type = self._leaves[0].dtype.to_real()
         # The types of the cotangents in the real backward pass.
         self._types: set[Any] = set()
+        # Lines through one point share, for each choice of what is held, its function and value.
+        self._lines_point: Vector | None = None
+        self._starts: dict[tuple[str, ...], tuple[Any, Any]] = {}
 
     def _function(self) -> Any:
         value, self.result = self._arguments.value(), self._arguments.result
@@ -177,13 +180,16 @@ class TorchSubject(Subject):
     def line(
         self, point: Vector, direction: Direction, held: Collection[str]
     ) -> Callable[[float], float]:
-        run, bases = self._holding(held), list[Any]()
+        if self._lines_point is not point:
+            self._lines_point, self._starts = point, {}
+        starts, key = self._starts, tuple(held)
 
         def change(step: float) -> float:
-            if not bases:
-                is_known = point is self.point and not held
-                bases.append(self._first_look[0] if is_known else run(point, _number))
-            return float(run(moved(point, direction, step), _number) - bases[0]) if step else 0.0
+            if key not in starts:
+                run, is_known = self._holding(held), point is self.point and not held
+                starts[key] = run, self._first_look[0] if is_known else run(point, _number)
+            run, base = starts[key]
+            return float(run(moved(point, direction, step), _number) - base) if step else 0.0
 
         return change
 

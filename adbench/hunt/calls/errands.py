@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from adbench.cases.case import DEFAULT_VARIANT
@@ -33,6 +34,8 @@ class Errands:
     environment: Environment
     servers: ForkServers
     ledger: Ledger
+    # A folder that outlasts each process.
+    scratch: Path
 
     def reports(
         self,
@@ -67,6 +70,7 @@ class Errands:
         target, case = self.target, empty_case([self.environment.framework], variables)
         job = Job(case, case.variants[DEFAULT_VARIANT], self.environment, Options())
         about = {"target": target.name, "folder": str(target.folder), "is_file": target.is_file}
+        about["scratch"] = str(self.scratch)
         bounds = Bounds(
             _START_S + wanted["turn_s"] + 20 * wanted["limit_s"], job.bounds.memory_bytes
         )

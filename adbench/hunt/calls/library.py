@@ -20,6 +20,7 @@ from adbench.hunt.confirming import Confirmation
 from adbench.hunt.running import Hunt, Task
 from adbench.outcome import Outcome
 from adbench.process.observation import Event
+from adbench.process.supervisor import job_folder
 
 # Recording stops at this share of the budget.
 _RECORDING_SHARE = 0.4
@@ -35,7 +36,12 @@ class LibraryHunt(Hunt):
     has_had_first_round: bool = field(default=False, init=False)
 
     def stages(self, began: float, budget_s: float) -> Iterator[Iterable[Task]]:
-        each = (Errands(self.target, x, self.servers, self.ledger) for x in self.environments)
+        each = (
+            Errands(
+                self.target, x, self.servers, self.ledger, self.held.enter_context(job_folder())
+            )
+            for x in self.environments
+        )
         sources = [Recording(errands, self.scope, self.coverage, self.say) for errands in each]
         yield self._recordings(sources, began + _RECORDING_SHARE * budget_s)
         if self.scope.only and self.scope.is_whole and not self.coverage.public:

@@ -37,6 +37,9 @@ class Accusation:
 class Excused(Exception):
     """The function's derivative differs from its slope for a reason that holds at any point."""
 
+    def __init__(self, leaves: Sequence[str]) -> None:
+        self.leaves = leaves
+
 
 def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> Accusation | None:
     """Raises `Excused`."""
@@ -45,10 +48,12 @@ def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> 
     order = order if "Hessian" in found.kind or found.outcome == "error" else 1
     place = found.places[0] if found.places else None
     is_wrong = found.outcome == "wrong"
-    if excuses.is_meant(program, data, wrt, found, place) or (
-        is_wrong and excuses.is_undefined(program, data, place)
-    ):
-        raise Excused
+    if excuses.is_meant(program, data, wrt, found, place):
+        if not is_wrong:
+            return None
+        raise Excused(found.leaves)
+    if is_wrong and excuses.is_undefined(program, data, place):
+        raise Excused(found.leaves)
     try:
         screens = [Screen(program.subject(data, wrt))]
         point, leaves = screens[0].subject.point, range(len(screens[0].subject.point))
@@ -65,7 +70,7 @@ def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> 
     if found.kind.startswith("missing") and not screens[0].has_slope(point, accused):
         return None
     if is_wrong and excuses.reads_one_triangle(program, data, wrt, order):
-        raise Excused
+        raise Excused(found.leaves)
     if found.outcome == "nonfinite" and excuses.is_out_of_range(screens[-1]):
         return None
     if (

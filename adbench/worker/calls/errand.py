@@ -9,6 +9,7 @@ import importlib
 import importlib.util
 import signal
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Iterator, Mapping
@@ -22,6 +23,7 @@ from ...checker.errors import first_line
 from ..channel import Channel
 from ..exceptions import Unfit
 from . import sources
+from .alarms import Alarms
 from .public import Target
 from .recording import Recorder, Send
 from .trials import Trial
@@ -40,6 +42,8 @@ def run(_: Any, request: dict[str, Any], channel: Channel, adapter: str) -> None
     np.seterr(all="ignore")
     each = partial(_run_each, wanted, send)
     if wanted["task"] == "trials":
+        # A compiler keeps its cache there, and takes half a minute to fill an empty one.
+        tempfile.tempdir = wanted["scratch"]
         importlib.import_module(name)
         each(_trials(wanted, adapter, send))
         return
@@ -101,17 +105,7 @@ def _limit(seconds: float) -> None:
 
 
 def _trials(wanted: Mapping[str, Any], adapter: str, send: Send) -> Iterator[sources.Task]:
-    origins, extend = set(wanted["origins"]), partial(_limit, 3 * wanted["limit_s"])
+    extend = partial(_limit, 3 * wanted["limit_s"])
+    alarms = Alarms(send, extend, set(wanted["origins"]), wanted["is_narrated"])
     for name, (call, setting, ways) in wanted["trials"].items():
-        trial = Trial(
-            call,
-            adapter,
-            setting,
-            ways,
-            origins,
-            send,
-            extend,
-            wanted["seed"],
-            wanted["is_narrated"],
-        )
-        yield name, trial.run
+        yield name, Trial(call, adapter, setting, ways, alarms, wanted["seed"]).run

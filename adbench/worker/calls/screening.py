@@ -47,19 +47,21 @@ class Screen:
             for n, x in draws.items()
         }
 
-    def suspect(self, point: Vector, mode: str, *, forward: bool, compares: bool) -> int | None:
+    def suspect(
+        self, point: Vector, mode: str, compared: Collection[int], *, forward: bool
+    ) -> int | None:
         """A leaf whose derivative exists and seems bad. Raises `FunctionRaised`.
 
-        Unless it `compares`, only one that is not finite is bad.
+        For one that is not `compared`, only a derivative that is not finite is bad.
         """
         gradient = self.subject.gradient(point, mode)
         is_first, self._has_begun = not self._has_begun, True
-        if not (compares or word_for(gradient)):
-            self._moving |= {leaf for leaf, part in enumerate(gradient) if part.any()}
-            return None
-        if not (compares or self.has_value(point)):
-            return None
         for leaf, x in enumerate(point):
+            if leaf not in compared and not word_for([gradient[leaf]]):
+                self._moving |= {leaf} if gradient[leaf].any() else set()
+                continue
+            if leaf not in compared and not self.has_value(point):
+                return None
             direction = self.direction(point, [leaf])
             terms = np.where(np.isfinite(x), gradient[leaf], 0) * direction[leaf]
             claims = [float(terms.sum(dtype=np.float64))]
@@ -85,7 +87,12 @@ class Screen:
     ) -> bool:
         """Whether the claims are right, or one step each way already shows that none could be."""
         change = self._estimator.line(point, direction, held)
-        right, left = change(_STEP) / _STEP, change(-_STEP) / -_STEP
+        if (right := change(_STEP) / _STEP) and all(
+            abs(x - right) <= allowed < np.inf for x in claims
+        ):
+            self._moving |= {*direction}
+            return True
+        left = change(-_STEP) / -_STEP
         if word_for([right, left]):
             return not held
         self._moving |= {*direction} if right + left else set()
