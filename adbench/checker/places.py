@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from .elements import as_numbers, first_bad, gives, show_inputs
 from .errors import NoPlace
 from .frames import Frame, is_users
@@ -22,6 +24,10 @@ _MIXING = re.compile(
 BRANCHES = {"select_n", "cond", "where", "masked_fill"}
 # Their rules are exact, so an error here comes from inputs that have a kink or a jump.
 _ARITHMETIC = {"add", "sub", "mul", "div", "dot_general", "mm", "bmm", "mv", "addmm"}
+# Where two of their inputs' numbers are equal, or one is zero, they have no slope to get wrong.
+_KINKED = re.compile(
+    r"(^|_)(a|f|cum)?(max|min)(imum)?(_pool.*)?$|^(abs|relu|clamp|sort|topk|median)"
+)
 DISAGREES = "the custom rule of {} disagrees with its function"
 PIECED = "no rule is wrong: the function is pieced together at this point"
 
@@ -141,9 +147,15 @@ def wrong_rule(place: Place, inputs: Sequence[Any], changes: Iterable[tuple[Any,
         )
     # An input that moves the same way on both sides has a kink or a jump.
     is_broken = any(abs(a + b).max(initial=0) > abs(a - b).max(initial=0) for a, b in changes)
-    if is_broken or place.operation in _ARITHMETIC:
+    is_tied = _KINKED.search(place.operation) and _has_tie(inputs)
+    if is_broken or is_tied or place.operation in _ARITHMETIC:
         return place.saying(f"{PIECED}, from parts that meet in this {{}}")
     return replace(place, complaint="the derivative of {} is wrong", is_frameworks=True)
+
+
+def _has_tie(inputs: Sequence[Any]) -> bool:
+    numbers = np.concatenate([[0], *(np.ravel(as_numbers(x)) for x in inputs)])
+    return len(np.unique(numbers)) < len(numbers)
 
 
 def cut_before(place: Place) -> NoPlace:

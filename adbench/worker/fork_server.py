@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import ctypes
+import functools
 import gc
 import importlib
 import os
@@ -49,6 +50,7 @@ def main(framework: str, home: str, *modules: str) -> None:
 def _thawing(search: Callable[..., Any]) -> Callable[..., Any]:
     """Unfreeze before a search of the heap, such as a leak check, or it would miss objects."""
 
+    @functools.wraps(search)
     def thawed(*arguments: Any, **keywords: Any) -> Any:
         gc.unfreeze()
         return search(*arguments, **keywords)

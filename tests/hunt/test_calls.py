@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from packaging.version import Version
 
@@ -14,6 +15,7 @@ from adbench.errors import UsageError
 from adbench.frameworks.registry import frameworks
 from adbench.frameworks.targets import parse_targets
 from adbench.hunt.calls.target import Target
+from adbench.worker.calls.points import points
 
 ON_JAX = '''
 import jax, jax.numpy as jnp
@@ -140,6 +142,18 @@ def turn(v):
     """>>> turn(torch.rand(3))"""
     return ((v * v).sum() + 1e-12).sqrt().cos()
 
+class Steer(torch.nn.Module):
+    """>>> Steer(torch.rand(3))(torch.rand(3))"""
+    def __init__(self, start):
+        super().__init__()
+        self.weight = torch.nn.Parameter(start)
+    def forward(self, x):
+        return self.weight * x
+
+def fake_quantize(x):
+    """>>> fake_quantize(torch.rand(3))"""
+    return torch.fake_quantize_per_tensor_affine(x, 0.1, 0, -128, 127)
+
 def fetched(x):
     """>>> fetched(torch.rand(3))"""
     return x * len(socket.getaddrinfo("localhost", 0))
@@ -207,13 +221,13 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
     (half,) = (x for x in record(project)["findings"] if x["dtype"] == "float16")
     assert (half["function"], half["label"]) == ("layers.turn", "accuracy_loss")
     coverage = record(project)["coverage"]["layers"]
-    assert {"layers.factor", "layers.normalised", "layers.rounded"} <= {*coverage["checked"]}
+    assert {"layers.factor", "layers.normalised", "layers.Steer"} <= {*coverage["checked"]}
     assert coverage["never_called"] == ["layers.fetched"]
 
 
-def printed_by(code, expression, definitions=(), **data):
+def printed_by(code, expression, definitions=(), function="jax.numpy.sum", **data):
     """The code is given a recorded `call`."""
-    call = {"function": "jax.numpy.sum", "expression": expression, "data": data, "wrt": [*data]}
+    call = {"function": function, "expression": expression, "data": data, "wrt": [*data]}
     call |= {"imports": ["import jax", "import jax.numpy as jnp"], "definitions": [*definitions]}
     call |= {"switches": {}, "dtype": "float32", "types": dict.fromkeys(data, "float32")}
     done = subprocess.run([sys.executable, "-c", f"{call=}{code}"], capture_output=True, text=True)
@@ -263,6 +277,40 @@ def test_a_rule_that_is_meant_excuses_only_its_own_argument():
 def test_a_function_whose_every_argument_is_excused_does_not_count_as_checked():
     (report,) = reports_of("stairs(x)", RULES, x="jnp.array([1.2, 2.3])")
     assert "only NaNs" in report["reason"]
+
+
+@pytest.mark.parametrize(
+    ("function", "expression", "outside"),
+    [
+        # Its docstring asks for a positive-definite matrix.
+        ("jax.numpy.linalg.cholesky", "a @ b", [False, True, True]),
+        ("jax.numpy.sum", "a @ b", [False, False, False]),
+        ("jax.numpy.sum", "b / (a[1, 1] + 1e-17)", [False, False, True]),
+        ("jax.numpy.sum", "b * (a[1, 1] != 0) + b", [False, False, True]),
+        ("jax.numpy.sum", "b[: int(a[1, 1] ** 2)]", [False, False, True]),
+    ],
+)
+def test_a_matrix_that_leaves_the_domain_is_told_from_one_that_does_not(
+    function, expression, outside
+):
+    code = """
+import jax.numpy as jnp
+from adbench.worker.calls.domains import is_outside
+from adbench.worker.calls.programs import Program
+
+program = Program(call, "jax")
+each = ({**program.data, "a": jnp.diag(jnp.array([2.0, x]))} for x in (1.5, -1.5, 0.0))
+print([is_outside(program, data, ["b"]) for data in each])
+"""
+    data = {"a": "jnp.array([[2.0, 1.0], [1.0, 3.0]])", "b": "jnp.array([1.0, 2.0])"}
+    assert printed_by(code, expression, function=function, **data) == f"{outside}\n"
+
+
+def test_a_width_stays_positive_and_only_attentions_bias_is_masked():
+    data = {name: np.array([1.0, 2.0]) for name in ("query", "sigma", "bias")}
+    tried = [x for _, x in points("layers.attention", data, [*data])]
+    assert {name for x in tried for name in x if np.isinf(x[name]).any()} == {"bias"}
+    assert {name for x in tried for name in x if (x[name] <= 0).any()} == {"bias", "query"}
 
 
 def test_a_hunt_that_checks_nothing_is_no_success(project):

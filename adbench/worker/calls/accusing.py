@@ -13,18 +13,21 @@ from ...checker.errors import FunctionRaised
 from ...checker.findings import Findings
 from ...checker.frames import Frame
 from ...checker.places import Place
-from . import excuses
+from . import domains, excuses
 from .programs import Data, NotOffered, Program
 from .screening import Screen
 
 # Their own derivative does not exist everywhere, so a NaN from one is the fault of what calls it.
 _SINGULAR = re.compile(
-    "sqrt|pow|log|div|acos|asin|atan|angle|norm|hypot|std|eig|svd|recip|abs|cbrt|mul|dot|exp|select"
+    "sqrt|pow|div|acos|asin|atan|angle|norm|hypot|std|eig|svd|recip|abs|cbrt|mul|dot|select"
+    "|log(?!.*exp)|^exp"
 )
 
 
 @dataclass(frozen=True)
 class Accusation:
+    # The one that was tried, or a form of it that stays within the function's domain.
+    program: Program
     found: Findings
     wrt: Sequence[str]
     order: int
@@ -61,6 +64,8 @@ def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> 
             screens.append(
                 Screen(screens[0].subject.second_order(screens[0].direction(point, leaves)))
             )
+        if domains.is_outside(program, data, wrt):
+            return None
     except (FunctionRaised, NotOffered):
         return None
     if not all(screen.has_derivative(point, leaves) for screen in screens):
@@ -69,8 +74,12 @@ def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> 
     accused = [n for n in leaves if screens[0].subject.names[n] in found.leaves]
     if found.kind.startswith("missing") and not screens[0].has_slope(point, accused):
         return None
-    if is_wrong and excuses.reads_one_triangle(program, data, wrt, order):
-        raise Excused(found.leaves)
+    if is_wrong and (forms := domains.in_one_triangle(program, data, wrt)):
+        failures = [*filter(None, (form.failure(data, wrt, order) for form in forms))]
+        if len(failures) < len(forms):
+            raise Excused(found.leaves)
+        if failures[0].kind != found.kind:
+            return accusation(forms[0], data, wrt, order)
     if found.outcome == "nonfinite" and excuses.is_out_of_range(screens[-1]):
         return None
     if (
@@ -79,7 +88,7 @@ def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> 
         and excuses.is_only_at_infinity(screens[-1])
     ):
         return None
-    return Accusation(found, wrt, order, *_origin(program, found, place))
+    return Accusation(program, found, wrt, order, *_origin(program, found, place))
 
 
 def _origin(program: Program, found: Findings, place: Place | None) -> tuple[str, bool | None]:
@@ -99,7 +108,8 @@ def _origin(program: Program, found: Findings, place: Place | None) -> tuple[str
         x for x in [Frame(place.file, place.line, ""), *place.stack] if x.file.startswith(home)
     ]
     if not frames:
-        return f"{program.function}: {place.operation}", is_frameworks
+        # Several of a framework's functions are often one operator.
+        return f"{place.within or program.function}: {place.operation}", is_frameworks
     # By its text, since a line's number changes with every edit above it.
     file, line, _ = frames[-1]
     return (

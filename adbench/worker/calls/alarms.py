@@ -36,7 +36,8 @@ class Alarms:
             is_valid = not words.endswith(NEGATED)
             self.send(trying=is_valid and _case(program, data, words, wrt, order))
 
-    def report(self, program: Program, data: Data, words: str, first: Accusation) -> None:
+    def report(self, data: Data, words: str, first: Accusation) -> None:
+        program = first.program
         facts = {"outcome": first.found.outcome, "kind": first.found.kind}
         whose = {"origin": first.origin, "is_frameworks": first.is_frameworks}
 

@@ -5,8 +5,10 @@ The host starts it again with the tasks that are `done`, so a crash or a hang co
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
+import inspect
 import signal
 import sys
 import tempfile
@@ -20,6 +22,7 @@ from typing import Any
 import numpy as np
 
 from ...checker.errors import first_line
+from .. import dialects
 from ..channel import Channel
 from ..exceptions import Unfit
 from . import sources
@@ -40,6 +43,7 @@ def run(_: Any, request: dict[str, Any], channel: Channel, adapter: str) -> None
     sys.addaudithook(_stay_offline)
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
+    dialects.named(adapter).use_one_thread()
     each = partial(_run_each, wanted, send)
     if wanted["task"] == "trials":
         # A compiler keeps its cache there, and takes half a minute to fill an empty one.
@@ -107,5 +111,13 @@ def _limit(seconds: float) -> None:
 def _trials(wanted: Mapping[str, Any], adapter: str, send: Send) -> Iterator[sources.Task]:
     extend = partial(_limit, 3 * wanted["limit_s"])
     alarms = Alarms(send, extend, set(wanted["origins"]), wanted["is_narrated"])
+    # Every subject searches the heap for the call's state, none of which is older than its trial.
+    gc.get_objects = inspect.unwrap(gc.get_objects)
+
+    def run(trial: Trial) -> None:
+        gc.collect()
+        gc.freeze()
+        trial.run()
+
     for name, (call, setting, ways) in wanted["trials"].items():
-        yield name, Trial(call, adapter, setting, ways, alarms, wanted["seed"]).run
+        yield name, partial(run, Trial(call, adapter, setting, ways, alarms, wanted["seed"]))

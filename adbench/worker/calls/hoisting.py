@@ -38,6 +38,8 @@ class Hoister(Speller):
         # By name, the code for arguments that are not written out.
         self.opaque: dict[str, str] = {}
         self.definitions: list[str] = []
+        # The arrays that a layer with weights was made from. Its gradient goes to the weights.
+        self.first_weights: set[str] = set()
 
     def public(self, name: str) -> str:
         self.imports.add(f"import {name.rpartition('.')[0]}")
@@ -98,7 +100,10 @@ class Hoister(Speller):
         if id(value) in self._names:
             return self.public(self._names[id(value)])
         if making := self._makings.get(id(value)):
+            before = {*self.data}
             text = self.applied(self.public(making.name), *making[2:])
+            if any(dialect.has_weights(value) for dialect in dialects.loaded()):
+                self.first_weights |= self.data.keys() - before
             return text + "".join(dialect.remade(value)[1] for dialect in dialects.loaded())
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             # Such as a module that a transform has rebuilt, with tracers in it.

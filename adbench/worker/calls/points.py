@@ -14,7 +14,11 @@ from .programs import Data
 RECORDED, NEGATED, EVERY = "as recorded", "negated", "every array"
 _MOST_VARIED = 4
 # By the name of a function or argument. Elsewhere, -inf is outside the domain.
-_TAKES_MASKS = re.compile("(?i)logits|scores|mask|log_?prob|softmax|log.*(sum|add)exp|attention")
+_TAKES_MASKS = re.compile(
+    "(?i)logits|scores|mask|log_?prob|softmax|log.*(sum|add)exp|attention.* .*bias"
+)
+# A width of zero is outside the domain.
+_WIDTH = re.compile("(?i)sigma|^std|bandwidth|temperature")
 _NEVER_NEGATIVE = re.compile("(?i)ind|idx|ids|label|target|len|size|offset|count|pivot|^[kn]$")
 
 
@@ -41,6 +45,8 @@ def points(function: str, data: Data, floats: Sequence[str]) -> Iterator[tuple[s
 
     for words, changed in changes():
         whole = {**numbers, **changed}
+        if any(_WIDTH.search(name) and (x.real <= 0).any() for name, x in changed.items()):
+            continue
         if not any(all(np.array_equal(whole[n], old[n]) for n in names) for old in seen):
             seen.append(whole)
             yield (

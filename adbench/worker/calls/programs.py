@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
+import pkgutil
 import re
 import traceback
 from collections.abc import Mapping, Sequence
@@ -56,6 +58,15 @@ class Program:
         self._definitions = self._code(self._differentiable_part(scope))
         exec(compile("\n".join(self._definitions), "<case>", "exec"), scope)
         self.loss = scope["loss"]
+
+    @property
+    def words(self) -> str:
+        """The function's name and docstring."""
+        try:
+            text = inspect.getdoc(pkgutil.resolve_name(self.function)) or ""
+        except (AttributeError, ImportError, ValueError):
+            text = ""
+        return " ".join(f"{self.function} {text}".split())
 
     def _differentiable_part(self, scope: dict[str, Any]) -> str:
         """Some results are marked as having no gradient, such as a norm's statistics."""

@@ -100,6 +100,7 @@ class Recorder:
         data = arrays.copied(hoister.data)
         wrt = [key for key, x in hoister.data.items() if arrays.is_floats(x) and 0 not in x.shape]
         wrt = [key for key in wrt if not only_marked or hoister.data[key].requires_grad]
+        wrt = [key for key in wrt if key not in hoister.first_weights]
         wrt += hoister.opaque
         form = repr([hoister.definitions, expression, [(x.shape, x.dtype) for x in data.values()]])
         if not wrt or arrays.count_of(data) > _MOST_NUMBERS:

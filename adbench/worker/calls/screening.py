@@ -115,6 +115,13 @@ class Screen:
             slopes.append(fine.slope)
         return abs(sum(slopes)) <= 1e-4 * scale
 
+    def has_jump(self) -> bool:
+        """Whether a much shorter step changes the value by about as much, on both sides."""
+        point = self.subject.point
+        change = self._estimator.line(point, self.direction(point, range(len(point))), ())
+        steps = _STEP, -_STEP
+        return all(abs(change(step / 1000)) > abs(change(step)) / 2 + 1e-9 for step in steps)
+
     def has_slope(self, point: Vector, leaves: Collection[int]) -> bool:
         change = self._estimator.line(point, self.direction(point, leaves), ())
         return change(_STEP) != change(-_STEP)

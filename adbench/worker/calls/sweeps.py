@@ -123,7 +123,7 @@ class Sweep:
                 break
             if found:
                 self._findings += 1
-                self._alarms.report(form, data, words, found)
+                self._alarms.report(data, words, found)
                 break
         self._suspects += 1
         return False

@@ -95,6 +95,13 @@ class Dialect:
         """A context in which every line of compiled code runs again."""
         return nullcontext()
 
+    def has_weights(self, item: Any) -> bool:
+        """Whether it is a layer that keeps weights, and takes their gradient for itself."""
+        return False
+
+    def use_one_thread(self) -> None:
+        """On small arrays, further threads only spin, and take the cores from other workers."""
+
     def forget_compiled(self) -> None:
         """Before a compiled function is checked anew."""
 

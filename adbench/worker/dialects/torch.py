@@ -92,6 +92,15 @@ class TorchDialect(Dialect):
         suffix = ".double()" * (torch.float64 in types) + ".eval()" * (not item.training)
         return ["torch.manual_seed(0)"] if types else [], suffix
 
+    def has_weights(self, item: Any) -> bool:
+        is_layer = (
+            isinstance(item, torch.nn.Module) and type(item).forward is not torch.nn.Module.forward
+        )
+        return is_layer and any(True for _ in item.parameters())
+
+    def use_one_thread(self) -> None:
+        torch.set_num_threads(1)
+
     def line_by_line(self) -> AbstractContextManager[object]:
         importlib.import_module("torch._dynamo")
         context: AbstractContextManager[object] = uncompiled()

@@ -1,0 +1,80 @@
+"""Tell when an awkward input has left the function's domain, though its value is finite."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..excerpts import arrays
+from .programs import Data, Program
+from .screening import Screen
+
+# A value that grows by this factor was divided by a rounding error.
+_EXPLOSION = 1e10
+
+
+def is_outside(program: Program, data: Data, wrt: Sequence[str]) -> bool:
+    """Raises `FunctionRaised` and `NotOffered`."""
+    usual = program.data
+    varied = [name for name in program.floats if _differs(data[name], usual[name])]
+    for words, holds in _DEMANDS.items():
+        has_left = (holds(usual[name]) and not holds(data[name]) for name in varied)
+        if re.search(words, program.words) and any(has_left):
+            return True
+    if abs(_value(program, data)) > _EXPLOSION * (1 + abs(_value(program, usual))):
+        return True
+    # As from a box with no area.
+    results = arrays.arrays_in(program.loss(*arrays.copied(data).values()))
+    if results and not arrays.count_of(results):
+        return True
+    # Such as a singular matrix beside the accused argument.
+    others = [name for name in varied if name not in wrt]
+    return bool(others) and Screen(program.subject(data, others)).has_jump()
+
+
+def in_one_triangle(program: Program, data: Data, wrt: Sequence[str]) -> list[Program]:
+    """If it reads only one: its forms for triangular and symmetric matrices. One must be right."""
+    module = program.dialect.namespace
+    for name in wrt:
+        x = data[name]
+        if not _is_square(x):
+            continue
+        screen, numbers = Screen(program.subject(data, [name])), arrays.numbers_of(x)
+        shift = np.random.default_rng(0).uniform(0.01, 0.02, numbers.shape)
+        for read, unread, side in ("triu", np.tril(shift, -1), 1), ("tril", np.triu(shift, 1), -1):
+            subject, point = screen.subject, screen.point_of({name: numbers + unread})
+            if screen.has_value(point) and subject.value(point) == subject.value(subject.point):
+                half = f"{module}.{read}({name})"
+                mirror = f"{module}.{read}({name}, {side}).swapaxes(-1, -2).conj()"
+                return [program.through(name, x, data) for x in (half, f"({half} + {mirror})")]
+    return []
+
+
+def _is_square(x: Any) -> bool:
+    return bool(arrays.is_array(x) and x.ndim > 1 and x.shape[-1] == x.shape[-2])
+
+
+def _differs(x: Any, usual: Any) -> bool:
+    return arrays.is_array(x) and not np.array_equal(*map(arrays.numbers_of, (x, usual)))
+
+
+def _is_definite(x: Any) -> bool:
+    if not _is_square(x):
+        return False
+    numbers = np.nan_to_num(arrays.numbers_of(x).astype(complex))
+    return bool((np.linalg.eigvalsh(numbers) > 1e-6 * abs(numbers).max()).all())
+
+
+def _value(program: Program, data: Data) -> float:
+    subject = program.subject(data, program.floats)
+    return subject.value(subject.point)
+
+
+# By a docstring's words, what an array must be.
+_DEMANDS = {
+    r"(?i)positive[- ](semi-? ?)?definite": _is_definite,
+    r"undefined if \S+ is negative": lambda x: (arrays.numbers_of(x).real >= 0).all(),
+}
