@@ -238,6 +238,10 @@ def zero_rule(w):
     return xp.sin(scaling(0.0)(w)).sum()  # fault
 
 
+def on_a_tie(x):
+    return torch.relu(x) - torch.relu(-x)  # fault
+
+
 def from_parts(w):
     size = xp.where(w == 0, 0.0, xp.sqrt(xp.where(w == 0, 1.0, w * w)))
     return (xp.sin(size) * (w / xp.where(w == 0, 1.0, size))).sum()  # fault
@@ -327,6 +331,8 @@ MODELS = {
     "masked late": ("nonfinite", "already in the inputs", masked_late, X[0], X[1].sqrt()),
     "zero rule": ("wrong", "by a factor of 0", zero_rule, X[0]),
     "from parts": ("wrong", "no rule is wrong", from_parts, 0 * X[0]),
+    "on a tie": ("wrong", "no rule is wrong", on_a_tie, 0 * X[0]),
+    "saturated complex": ("pass", "", lambda z: z.tanh() + 1e-6 * z, torch.tensor([-8.5 - 1.8j])),
     "eigenvalues": ("nonfinite", "repeated eigenvalues", eigenvectors, torch.eye(3)),
     "epsilon": ("nonfinite", "is 0 in float16", direction, torch.zeros(3).half()),
     "nan given": (

@@ -313,6 +313,21 @@ def test_a_width_stays_positive_and_only_attentions_bias_is_masked():
     assert {name for x in tried for name in x if (x[name] <= 0).any()} == {"bias", "query"}
 
 
+def test_labels_of_plus_and_minus_one_are_kept():
+    signs = np.array([1.0, -1.0])
+    tried = [x for _, x in points("layers.loss", {"x": signs, "y": signs}, ["x", "y"])]
+    assert {name for x in tried for name in x if (x[name] != signs).any()} == {"x"}
+
+
+@pytest.mark.torch
+def test_pytorchs_operators_are_not_accused_of_what_it_documents(project):
+    where, names = f"torch:{os.environ['ADBENCH_TEST_TORCH']}", ["svd", "polar", "as_strided"]
+    hunt = "hunt", "--in", "torch", "--output", "found", "--env", where, "-j", "1"
+    project.adbench(*hunt, *(f"--only=torch.{name}" for name in names))
+    assert {f"torch.{x}" for x in names} <= {*record(project)["coverage"]["torch"]["checked"]}
+    assert not record(project)["findings"]
+
+
 def test_a_hunt_that_checks_nothing_is_no_success(project):
     project.write("empty.py", "def double(x):\n    return 2 * x")
     hunt = "hunt", "--output", "found", "--in"

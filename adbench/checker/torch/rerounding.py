@@ -31,7 +31,12 @@ class Rerounding(TorchDispatchMode):  # type: ignore[misc]
             return result
 
         def moved(x: Any) -> Any:
-            if not (torch.is_tensor(x) and x.is_floating_point() and x.layout is torch.strided):
+            if not (torch.is_tensor(x) and x.layout is torch.strided):
+                return x
+            if x.is_complex():
+                parts = moved(torch.view_as_real(x.resolve_conj()))
+                return torch.empty_like(x).copy_(torch.view_as_complex(parts))
+            if not x.is_floating_point():
                 return x
             # By its own value, so that equal numbers stay equal.
             wide = x.double()

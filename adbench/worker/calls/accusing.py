@@ -107,6 +107,8 @@ def _origin(program: Program, found: Findings, place: Place | None) -> tuple[str
     frames = [
         x for x in [Frame(place.file, place.line, ""), *place.stack] if x.file.startswith(home)
     ]
+    if not frames and found.outcome == "error":
+        return re.sub(r"\d+", "N", found.kind), is_frameworks
     if not frames:
         # Several of a framework's functions are often one operator.
         return f"{place.within or program.function}: {place.operation}", is_frameworks

@@ -54,6 +54,9 @@ def is_undefined(program: Program, data: Data, place: Place | None) -> bool:
     """Whether the result is arbitrary, as a phase, a full basis or an element set twice is."""
     if re.search(r"svd\(.*(full_matrices=True|some=False)", program.call["expression"]):
         return True
+    # In another layout, it reads memory that is not its argument's.
+    if "as_strided" in program.function and program.setting in program.dialect.layouts:
+        return True
     if place and re.search("eig|svd", place.operation):
         return any("complex" in str(x.dtype) for x in arrays.arrays_in(data))
     indices = (arrays.numbers_of(x) for x in arrays.arrays_in(data) if "int" in str(x.dtype))

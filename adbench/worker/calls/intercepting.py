@@ -50,7 +50,8 @@ class Interceptor:
         def initialise(item: Any, /, *given: Any, **named: Any) -> None:
             usual(item, *given, **named)
             if type(item) is kind:
-                self._recorder.remember(Making(item, name, kind, given, named))
+                maker = functools.partial(usual, item)
+                self._recorder.remember(Making(item, name, maker, given, named))
 
         if inspect.isfunction(usual):
             kind.__init__ = initialise

@@ -29,7 +29,8 @@ def points(function: str, data: Data, floats: Sequence[str]) -> Iterator[tuple[s
         return bool(_TAKES_MASKS.search(f"{function.rpartition('.')[2]} {name}"))
 
     yield RECORDED, data
-    names = [name for name in floats if arrays.is_array(data[name])][:_MOST_VARIED]
+    names = [name for name in floats if arrays.is_array(data[name])]
+    names = [name for name in names if name == names[0] or not _is_signs(data[name])][:_MOST_VARIED]
     numbers = {name: arrays.numbers_of(data[name]) for name in names}
     kinds = {name: dict(_special(x, is_masked(name))) for name, x in numbers.items()}
     seen = [numbers]
@@ -65,6 +66,11 @@ def other_constants(data: Data) -> Iterator[tuple[str, Data]]:
                 yield f"a row of {name} all {flag}", {**data, name: arrays.like(x, changed)}
         elif kind.startswith("int") and not _NEVER_NEGATIVE.search(name):
             yield f"{name} {NEGATED}", {**data, name: -x}
+
+
+def _is_signs(x: Any) -> bool:
+    """Such as the labels of a margin loss."""
+    return {*arrays.numbers_of(x).flat} == {-1, 1}
 
 
 def _special(x: Any, is_masked: bool) -> Iterator[tuple[str, Any]]:
