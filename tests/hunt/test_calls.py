@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -313,6 +314,11 @@ def test_a_width_stays_positive_and_only_attentions_bias_is_masked():
     assert {name for x in tried for name in x if (x[name] <= 0).any()} == {"bias", "query"}
 
 
+def test_slopes_that_add_up_only_when_all_elements_move_are_no_derivative():
+    (report,) = reports_of("x / jnp.maximum((x != 0).sum(), 1)", x="jnp.zeros(8)")
+    assert report["checks"]
+
+
 def test_labels_of_plus_and_minus_one_are_kept():
     signs = np.array([1.0, -1.0])
     tried = [x for _, x in points("layers.loss", {"x": signs, "y": signs}, ["x", "y"])]
@@ -321,9 +327,14 @@ def test_labels_of_plus_and_minus_one_are_kept():
 
 @pytest.mark.torch
 def test_pytorchs_operators_are_not_accused_of_what_it_documents(project):
-    where, names = f"torch:{os.environ['ADBENCH_TEST_TORCH']}", ["svd", "polar", "as_strided"]
+    names = "svd polar as_strided linalg.qr linalg.cholesky linalg.lu_factor_ex masked.var".split()
+    where = f"torch:{os.environ['ADBENCH_TEST_TORCH']}"
     hunt = "hunt", "--in", "torch", "--output", "found", "--env", where, "-j", "1"
-    project.adbench(*hunt, *(f"--only=torch.{name}" for name in names))
+    with project.start(*hunt, *(f"--only=torch.{x}" for x in [*names, "normal"])) as process:
+        # The rounds that compile take minutes.
+        assert any(re.match("Round (9|10)", line) for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+        process.communicate()
     assert {f"torch.{x}" for x in names} <= {*record(project)["coverage"]["torch"]["checked"]}
     assert not record(project)["findings"]
 

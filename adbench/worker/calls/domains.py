@@ -19,7 +19,7 @@ _EXPLOSION = 1e10
 def is_outside(program: Program, data: Data, wrt: Sequence[str]) -> bool:
     """Raises `FunctionRaised` and `NotOffered`."""
     usual = program.data
-    varied = [name for name in program.floats if _differs(data[name], usual[name])]
+    varied = [name for name in data if _differs(data[name], usual[name])]
     for words, holds in _DEMANDS.items():
         has_left = (holds(usual[name]) and not holds(data[name]) for name in varied)
         if re.search(words, program.words) and any(has_left):
@@ -31,7 +31,7 @@ def is_outside(program: Program, data: Data, wrt: Sequence[str]) -> bool:
     if results and not arrays.count_of(results):
         return True
     # Such as a singular matrix beside the accused argument.
-    others = [name for name in varied if name not in wrt]
+    others = [name for name in varied if name in program.floats and name not in wrt]
     return bool(others) and Screen(program.subject(data, others)).has_jump()
 
 
@@ -47,9 +47,11 @@ def in_one_triangle(program: Program, data: Data, wrt: Sequence[str]) -> list[Pr
         for read, unread, side in ("triu", np.tril(shift, -1), 1), ("tril", np.triu(shift, 1), -1):
             subject, point = screen.subject, screen.point_of({name: numbers + unread})
             if screen.has_value(point) and subject.value(point) == subject.value(subject.point):
-                half = f"{module}.{read}({name})"
-                mirror = f"{module}.{read}({name}, {side}).swapaxes(-1, -2).conj()"
-                return [program.through(name, x, data) for x in (half, f"({half} + {mirror})")]
+                # Such a matrix's diagonal is taken to be real.
+                strict = f"{module}.{read}({name}, {side})"
+                half = f"{strict} + {module}.tril({module}.triu({name})).real"
+                forms = half, f"{half} + {strict}.swapaxes(-1, -2).conj()"
+                return [program.through(name, f"({x})", data) for x in forms]
     return []
 
 
@@ -68,6 +70,14 @@ def _is_definite(x: Any) -> bool:
     return bool((np.linalg.eigvalsh(numbers) > 1e-6 * abs(numbers).max()).all())
 
 
+def _has_full_rank(x: Any) -> bool:
+    """In its first columns, if it is wide."""
+    if x.ndim < 2:
+        return False
+    size = min(x.shape[-2:])
+    return bool((np.linalg.matrix_rank(arrays.numbers_of(x)[..., :size]) == size).all())
+
+
 def _value(program: Program, data: Data) -> float:
     subject = program.subject(data, program.floats)
     return subject.value(subject.point)
@@ -76,5 +86,7 @@ def _value(program: Program, data: Data) -> float:
 # By a docstring's words, what an array must be.
 _DEMANDS = {
     r"(?i)positive[- ](semi-? ?)?definite": _is_definite,
+    r"only well-defined if .{,80} linearly independent": _has_full_rank,
+    r"fully masked-out.{,80} undefined": lambda x: arrays.numbers_of(x).any(),
     r"undefined if \S+ is negative": lambda x: (arrays.numbers_of(x).real >= 0).all(),
 }

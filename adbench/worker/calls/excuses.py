@@ -20,8 +20,8 @@ _MEANT = re.compile(
     r"|identity (on|in) the forward",
     re.I,
 )
-# A framework's own staircases, whose slope is that of what they round.
-_STAIRS = re.compile("nextafter|fake_?quant")
+# A framework's own staircases, which get the slope of what they round, and a draw, which gets none.
+_BY_DESIGN = re.compile(r"nextafter|fake_?quant|^torch\.normal$")
 _LIMITED = re.compile(
     r"(?i)(gradient|derivative)[^.]{0,80}only [^.]{0,20}(supported|finite|defined)"
 )
@@ -34,6 +34,8 @@ def is_meant(
     program: Program, data: Data, wrt: Sequence[str], found: Findings, place: Place | None
 ) -> bool:
     """A stop, a number taken out for a setting, or what the docstring owns up to."""
+    if found.outcome == "wrong" and _BY_DESIGN.search(program.function):
+        return True
     if found.kind.startswith("missing") and not place:
         # The framework gives no gradient at all by an argument that it takes for a constant.
         subject = program.subject(data, wrt)
@@ -45,7 +47,7 @@ def is_meant(
     if found.outcome != "wrong":
         return bool(_LIMITED.search(words))
     if not (place and place.complaint.startswith(DISAGREES)):
-        return bool(_STAIRS.search(program.function))
+        return False
     # A rule that gives a slope to a staircase stands in for one on purpose.
     return found.evidence.get("right") == 0 or bool(_MEANT.search(f"{words} {place.operation}"))
 

@@ -30,7 +30,7 @@ _REFUSAL = re.compile(
     r"not ?implemented|not (yet |currently )?support|unsupported|n't support|not differentiable"
     r"|once_differentiable|differentiate twice|ill-defined|does not work|can't apply|no.{,20} rule"
     r"|only (supported|implemented|defined)|Tracer\w*Error|Concretization|NonConcrete"
-    r"|cannot (be )?differentiate|nondiff",
+    r"|cannot (be )?differentiate|nondiff|going to differentiate",
     re.I,
 )
 
@@ -61,12 +61,12 @@ class Program:
 
     @property
     def words(self) -> str:
-        """The function's name and docstring."""
-        try:
-            text = inspect.getdoc(pkgutil.resolve_name(self.function)) or ""
-        except (AttributeError, ImportError, ValueError):
-            text = ""
-        return " ".join(f"{self.function} {text}".split())
+        """The function's name and docstring. An `_ex` form leaves most to the plain one's."""
+        texts = [self.function]
+        for name in {self.function, self.function.removesuffix("_ex")}:
+            with contextlib.suppress(AttributeError, ImportError, ValueError):
+                texts.append(inspect.getdoc(pkgutil.resolve_name(name)) or "")
+        return " ".join(" ".join(texts).split())
 
     def _differentiable_part(self, scope: dict[str, Any]) -> str:
         """Some results are marked as having no gradient, such as a norm's statistics."""

@@ -102,8 +102,11 @@ class Screen:
     def has_derivative(self, point: Vector, leaves: Collection[int]) -> bool:
         """Whether the value is finite all around, has no kink, and has slopes that add up."""
         first, second = (self.direction(point, leaves) for _ in range(2))
+        third = {leaf: -first[leaf] - second[leaf] for leaf in leaves}
+        # A count of the elements that are not zero shows only when some of them stand still.
+        half = {leaf: x * (self._random.random(x.shape) < 0.5) for leaf, x in third.items()}
         slopes, scale = [], 0.0
-        for direction in first, second, {leaf: -first[leaf] - second[leaf] for leaf in leaves}:
+        for direction in first, second, half, {leaf: third[leaf] - half[leaf] for leaf in leaves}:
             change = self._estimator.line(point, direction, ())
             differences = Differences(change, 0.0, 0.0, is_rough=False)
             coarse, fine = map(differences.estimate, _RUNGS)
