@@ -319,6 +319,12 @@ def test_slopes_that_add_up_only_when_all_elements_move_are_no_derivative():
     assert report["checks"]
 
 
+def test_an_argument_that_moves_nothing_is_not_accused_where_all_arrays_are_degenerate():
+    expression = "jnp.where(keep > 0.5, jnp.exp(-1 / jnp.maximum(x * x, keep * keep)), 0)"
+    (report,) = reports_of(expression, x="jnp.array(2.0)", keep="jnp.array(1.5)")
+    assert report["checks"]
+
+
 def test_labels_of_plus_and_minus_one_are_kept():
     signs = np.array([1.0, -1.0])
     tried = [x for _, x in points("layers.loss", {"x": signs, "y": signs}, ["x", "y"])]

@@ -44,8 +44,10 @@ class Excused(Exception):
         self.leaves = leaves
 
 
-def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> Accusation | None:
-    """Raises `Excused`."""
+def accusation(
+    program: Program, data: Data, wrt: Sequence[str], order: int, *, is_degenerate: bool = False
+) -> Accusation | None:
+    """Raises `Excused`. Where all arrays are degenerate, only one that moves the value counts."""
     if not (found := program.failure(data, wrt, order)):
         return None
     order = order if "Hessian" in found.kind or found.outcome == "error" else 1
@@ -71,8 +73,8 @@ def accusation(program: Program, data: Data, wrt: Sequence[str], order: int) -> 
     if not all(screen.has_derivative(point, leaves) for screen in screens):
         return None
     # A mask or a count that is kept as floats moves the value only in jumps.
-    accused = [n for n in leaves if screens[0].subject.names[n] in found.leaves]
-    if found.kind.startswith("missing") and not screens[0].has_slope(point, accused):
+    accused = [n for n in leaves if screens[0].subject.names[n] in found.leaves] or leaves
+    if (is_degenerate or found.kind.startswith("missing")) and not screens[0].moves(point, accused):
         return None
     if is_wrong and (forms := domains.in_one_triangle(program, data, wrt)):
         failures = [*filter(None, (form.failure(data, wrt, order) for form in forms))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ def _value(program: Program, data: Data) -> float:
 
 
 # By a docstring's words, what an array must be.
-_DEMANDS = {
+_DEMANDS: dict[str, Callable[[Any], bool]] = {
     r"(?i)positive[- ](semi-? ?)?definite": _is_definite,
     r"only well-defined if .{,80} linearly independent": _has_full_rank,
     r"fully masked-out.{,80} undefined": lambda x: arrays.numbers_of(x).any(),

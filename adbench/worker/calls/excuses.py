@@ -59,6 +59,9 @@ def is_undefined(program: Program, data: Data, place: Place | None) -> bool:
     # In another layout, it reads memory that is not its argument's.
     if "as_strided" in program.function and program.setting in program.dialect.layouts:
         return True
+    # Compiled, it no longer refuses a loss that depends on the phase, though the search does.
+    if not place and program.function.endswith(".eig"):
+        return True
     if place and re.search("eig|svd", place.operation):
         return any("complex" in str(x.dtype) for x in arrays.arrays_in(data))
     indices = (arrays.numbers_of(x) for x in arrays.arrays_in(data) if "int" in str(x.dtype))

@@ -125,9 +125,9 @@ class Screen:
         steps = _STEP, -_STEP
         return all(abs(change(step / 1000)) > abs(change(step)) / 2 + 1e-9 for step in steps)
 
-    def has_slope(self, point: Vector, leaves: Collection[int]) -> bool:
+    def moves(self, point: Vector, leaves: Collection[int]) -> bool:
         change = self._estimator.line(point, self.direction(point, leaves), ())
-        return change(_STEP) != change(-_STEP)
+        return bool(change(_STEP) or change(-_STEP))
 
     def has_value(self, point: Vector) -> bool:
         try:

@@ -115,7 +115,9 @@ class Sweep:
         for form, wrt in product([*plain, program], choices):
             self._alarms.extend()
             try:
-                found = accusation(form, data, wrt, self._order)
+                found = accusation(
+                    form, data, wrt, self._order, is_degenerate=words.startswith(EVERY)
+                )
             except Excused as excuse:
                 if new := ({*map(_argument_of, excuse.leaves)} or {*wrt}) - self._excused:
                     self._excused |= new
