@@ -56,8 +56,8 @@ class Hunt(ABC):
     def finish(self, *, is_strict: bool) -> None:  # noqa: B027
         """Say what it covered, however it ended."""
 
-    def tell_progress(self, where: str) -> None:
-        if (now := time.monotonic()) > self._next_line:
+    def tell_progress(self, where: str, *, is_due: bool = False) -> None:
+        if (now := time.monotonic()) > self._next_line or is_due:
             self._next_line, record = now + _PROGRESS_S, self.ledger.record
             self.say(f"{where}: {record.programs:,} programs, {record.checks:,} checks")
 

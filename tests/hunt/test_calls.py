@@ -325,6 +325,22 @@ def test_an_argument_that_moves_nothing_is_not_accused_where_all_arrays_are_dege
     assert report["checks"]
 
 
+@pytest.mark.parametrize(
+    ("expression", "moves"),
+    [("jnp.sign(x)", False), ("0 * x", False), ("x", True), ("x * x", True)],
+)
+def test_a_jump_does_not_count_as_moving_the_value(expression, moves):
+    code = """
+from adbench.worker.calls.programs import Program
+from adbench.worker.calls.screening import Screen
+
+program = Program(call, "jax")
+screen = Screen(program.subject(program.data, ["x"]))
+print(screen.moves(screen.subject.point, [0]))
+"""
+    assert printed_by(code, expression, x="jnp.zeros(2)") == f"{moves}\n"
+
+
 def test_labels_of_plus_and_minus_one_are_kept():
     signs = np.array([1.0, -1.0])
     tried = [x for _, x in points("layers.loss", {"x": signs, "y": signs}, ["x", "y"])]

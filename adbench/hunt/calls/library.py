@@ -90,7 +90,7 @@ class LibraryHunt(Hunt):
                 where = (
                     f"Round {number} of {len(rounds)} ({now.name}), {done + 1:,} of {len(trials):,}"
                 )
-                self.tell_progress(where)
+                self.tell_progress(where, is_due=not done)
                 yield partial(self._try, source, now, trials[done : done + size])
 
     def _try(

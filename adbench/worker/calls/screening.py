@@ -126,8 +126,9 @@ class Screen:
         return all(abs(change(step / 1000)) > abs(change(step)) / 2 + 1e-9 for step in steps)
 
     def moves(self, point: Vector, leaves: Collection[int]) -> bool:
+        """Whether they change the value, and by less for a shorter step, as no jump does."""
         change = self._estimator.line(point, self.direction(point, leaves), ())
-        return bool(change(_STEP) or change(-_STEP))
+        return any(abs(change(step / 1000)) < abs(change(step)) / 2 for step in (_STEP, -_STEP))
 
     def has_value(self, point: Vector) -> bool:
         try:
