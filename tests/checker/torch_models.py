@@ -76,6 +76,27 @@ def ruled(sine):
     return loss, {"w": torch.randn(4, 50), "gain": 0.3}
 
 
+class Exponential(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        context.slope = x.exp()
+        return x.exp()
+
+    @staticmethod
+    def backward(context, cotangent):
+        return cotangent * context.slope
+
+
+def with_a_saved_slope(x):
+    grown = Exponential.apply(x)  # fault
+    return (grown**2).sum()
+
+
+def clamped_angle(x):
+    angles = torch.acos(x.clamp(-1, 1) * 1.0 + 0)  # fault
+    return angles.sum()
+
+
 def padded(w):
     harmless = torch.where(LABELS > 9, 0, torch.relu(X @ w).sqrt()).sum()
     sizes = (X * w * (LABELS > 0)[:, None]).square().sum(-1).sqrt()  # fault
@@ -302,6 +323,8 @@ MODELS = {
     "frozen head": ("pass", "(frozen)", cut_head, heads, X, {"frozen": ["heads['box']"]}),
     "wrong rule": ("wrong", "Sine disagrees", *ruled(sine_off_by(1.01))),
     "rule with no curvature": ("wrong", "Hessian", *ruled(sine_off_by(1)), {"order": 2}),
+    "saved slope": ("wrong", "Exponential cannot itself", with_a_saved_slope, X[0], {"order": 2}),
+    "clamped angle": ("nonfinite", "in forward mode", clamped_angle, torch.tensor([2.0, 0.3])),
     "wrong in float32": ("wrong", "in float64 it is right", scaling(1.1, torch.float32), X),
     "compiled": ("wrong", "the first backend to fail is eager", miscompiled, X),
     "hook": ("wrong", "hook", squared, hooked, X),

@@ -275,6 +275,12 @@ def test_a_rule_that_is_meant_excuses_only_its_own_argument():
     assert {(*x["alarm"]["wrt"], x["alarm"]["outcome"]) for x in reports[:-1]} == {("y", "wrong")}
 
 
+def test_a_term_that_the_docstring_adds_to_the_gradient_is_meant():
+    words = "jnp.square.__doc__ = 'A penalty is added to the gradient.'"
+    (report,) = reports_of("square(x)", [*RULES, words], "jax.numpy.square", x="jnp.array(1.2)")
+    assert "only NaNs" in report["reason"]
+
+
 def test_a_function_whose_every_argument_is_excused_does_not_count_as_checked():
     (report,) = reports_of("stairs(x)", RULES, x="jnp.array([1.2, 2.3])")
     assert "only NaNs" in report["reason"]

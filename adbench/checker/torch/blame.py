@@ -111,6 +111,13 @@ class Blame:
             return disagreeing_rule(place, self._claimed[node], self._measured[node], arrays)
         if place.operation in BRANCHES or not self._has_changing_constant(node):
             return wrong_rule(place, arrays, self._changes(node))
+        if rule := self._here.rule_around(node):
+            return replace(
+                rule,
+                complaint="the custom rule of {} cannot itself be differentiated",
+                reason="its backward uses numbers that carry no gradient, such as those that its "
+                "forward computed and saved",
+            )
         raise cut_before(place)
 
     def _changes(self, node: Any) -> Iterator[tuple[Any, Any]]:

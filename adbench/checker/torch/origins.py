@@ -50,7 +50,7 @@ class Origins(Tape):
         name = name_of(function)
         if function.is_view or "empty" in name:
             return function(*given, **named)
-        every = [x for x in tree_leaves([given, named]) if torch.is_tensor(x) or _is_floats(x)]
+        every = [x for x in tree_leaves([given, named]) if _is_stored(x) or _is_floats(x)]
         inputs, written = list(filter(_is_floats, every)), written_by(function, given, named)
         lost = {storage_of(x): word_for([numbers_of(x)]) for x in inputs if not is_finite([x])}
         # An operation in place destroys what it was given.
@@ -117,6 +117,11 @@ def _loses_epsilon(name: str, inputs: Sequence[Any], output: Any) -> bool:
     return is_half and name in _GUARDS and any(0 < x <= LOST_IN_FLOAT16 for x in constants)
 
 
+def _is_stored(item: Any) -> bool:
+    """Forward mode gives a constant a tangent with no memory, and reading it here segfaults."""
+    return bool(torch.is_tensor(item) and not (item.is_meta or item._is_zerotensor()))
+
+
 def _is_floats(item: Any) -> bool:
-    is_tensor = torch.is_tensor(item) and (item.is_floating_point() or item.is_complex())
+    is_tensor = _is_stored(item) and (item.is_floating_point() or item.is_complex())
     return is_tensor or isinstance(item, float)

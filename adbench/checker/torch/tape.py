@@ -37,6 +37,8 @@ class Tape(TorchDispatchMode):  # type: ignore[misc]
         self._entries: list[Entry] = []
         self._numbers: list[int] = []
         self._rules: dict[int, Entry] = {}
+        # By the number of an operation in a custom function's backward: that function.
+        self._served: dict[int, Place] = {}
         self.first_number = torch.autograd._get_sequence_nr()
 
     def run(self, function: Any, given: Any, named: Mapping[str, Any]) -> Any:
@@ -73,9 +75,11 @@ class Tape(TorchDispatchMode):  # type: ignore[misc]
             if name_of(function) != "detach" and self._numbers[-1:] != [number]:
                 place = self.here(name_of(function))
                 # In a second derivative, the backward pass has nodes of its own.
-                if (node := torch._C._current_autograd_node()) is not None and not place.line:
+                if (node := torch._C._current_autograd_node()) is not None:
                     served = self.entry_of(node).place
-                    place = replace(served, within=served.operation)
+                    place = place if place.line else replace(served, within=served.operation)
+                    if self.is_custom(node):
+                        self._served[number] = served
                 self._numbers.append(number)
                 self._entries.append(Entry(number, place, inputs))
                 self.note(self._entries[-1])
@@ -88,6 +92,10 @@ class Tape(TorchDispatchMode):  # type: ignore[misc]
 
     def is_custom(self, node: Any) -> bool:
         return node._sequence_nr() in self._rules
+
+    def rule_around(self, node: Any) -> Place | None:
+        """The custom function whose backward made this node."""
+        return self._served.get(self.entry_of(node).number)
 
     def entry_of(self, node: Any) -> Entry:
         """The operation that a backward node differentiates."""

@@ -17,7 +17,7 @@ from .screening import Screen
 _MEANT = re.compile(
     r"straight[- _]?through|(?<![a-z])ste(?![a-z])|surrogate"
     r"|(revers|scal|clip)\w*[ _]?grad|grad(ient)?[ _]?revers"
-    r"|identity (on|in) the forward",
+    r"|identity (on|in) the forward|added to (the|its) gradient",
     re.I,
 )
 # A framework's own staircases, which get the slope of what they round, and a draw, which gets none.
