@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from adbench.errors import UsageError
 from adbench.frameworks.registry import frameworks
 from adbench.frameworks.targets import parse_targets
 from adbench.hunt.calls.target import Target
+from adbench.worker.calls.domains import keeps_sizes
 from adbench.worker.calls.points import points
 
 ON_JAX = '''
@@ -311,6 +313,20 @@ print([is_outside(program, data, ["b"]) for data in each])
 """
     data = {"a": "jnp.array([[2.0, 1.0], [1.0, 3.0]])", "b": "jnp.array([1.0, 2.0])"}
     assert printed_by(code, expression, function=function, **data) == f"{outside}\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "kept"),
+    [
+        ("R (...x3x3 tensor)", [True, False]),
+        ("of shape (B, 3, H)", [True, False]),
+        ("any array >>> ones((3, 3))", [True, True]),
+    ],
+)
+def test_a_finding_is_not_shrunk_out_of_the_shape_that_its_docstring_states(words, kept):
+    program, data = SimpleNamespace(words=words), {"x": np.ones((4, 3, 3))}
+    smaller = {"x": np.ones((1, 3, 3))}, {"x": np.ones((4, 2, 3))}
+    assert [keeps_sizes(program, data, x) for x in smaller] == kept
 
 
 def test_a_width_stays_positive_and_only_attentions_bias_is_masked():

@@ -11,6 +11,7 @@ from typing import Any
 from ..excerpts import arrays
 from ..excerpts.shrinking import shrunk
 from .accusing import Accusation, Excused, accusation
+from .domains import keeps_sizes
 from .points import NEGATED
 from .programs import Data, Program
 from .recording import Send
@@ -47,7 +48,7 @@ class Alarms:
             )
 
         def fails(smaller: Data) -> bool:
-            if time.process_time() > deadline:
+            if time.process_time() > deadline or not keeps_sizes(program, data, smaller):
                 return False
             self.extend()
             with suppress(Excused):

@@ -35,6 +35,14 @@ def is_outside(program: Program, data: Data, wrt: Sequence[str]) -> bool:
     return bool(others) and Screen(program.subject(data, others)).has_jump()
 
 
+def keeps_sizes(program: Program, data: Data, smaller: Data) -> bool:
+    """Whether no axis was cut whose length the docstring states, as in 3x3 or (B, 3, H, W)."""
+    prose = program.words.partition(">>>")[0]
+    stated = {int(size) for size in re.findall(r"(?<=[x(,]) ?(\d)(?=[x,)]| tensor)", prose)} - {1}
+    pairs = zip(arrays.arrays_in(data), arrays.arrays_in(smaller))
+    return all(a.shape.count(n) <= b.shape.count(n) for a, b in pairs for n in stated)
+
+
 def in_one_triangle(program: Program, data: Data, wrt: Sequence[str]) -> list[Program]:
     """If it reads only one: its forms for triangular and symmetric matrices. One must be right."""
     module = program.dialect.namespace
