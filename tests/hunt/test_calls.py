@@ -329,6 +329,25 @@ def test_a_finding_is_not_shrunk_out_of_the_shape_that_its_docstring_states(word
     assert [keeps_sizes(program, data, x) for x in smaller] == kept
 
 
+@pytest.mark.parametrize(
+    ("expression", "is_accused"),
+    [("jnp.linalg.norm(x - y)", False), ("jnp.linalg.norm(x - y) ** 2", True)],
+)
+def test_one_array_given_twice_is_accused_only_if_the_function_is_smooth_there(
+    expression, is_accused
+):
+    code = """
+from adbench.worker.calls.accusing import accusation
+from adbench.worker.calls.programs import Program
+
+program = Program(call, "jax", "with one array given twice")
+given = program.data, ["x"], 1
+print(program.failure(*given).outcome, bool(accusation(program, *given)))
+"""
+    data = {"x": "jnp.array([1.0, 2.0])", "y": "jnp.array([3.0, 5.0])"}
+    assert printed_by(code, f"x.sum() + {expression}", **data) == f"nonfinite {is_accused}\n"
+
+
 def test_a_width_stays_positive_and_only_attentions_bias_is_masked():
     data = {name: np.array([1.0, 2.0]) for name in ("query", "sigma", "bias")}
     tried = [x for _, x in points("layers.attention", data, [*data])]

@@ -68,6 +68,8 @@ def accusation(
             )
         if domains.is_outside(program, data, wrt):
             return None
+        if found.outcome == "nonfinite" and domains.is_tied_at_a_kink(program, data, wrt):
+            return None
     except (FunctionRaised, NotOffered):
         return None
     if not all(screen.has_derivative(point, leaves) for screen in screens):

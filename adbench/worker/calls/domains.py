@@ -35,6 +35,19 @@ def is_outside(program: Program, data: Data, wrt: Sequence[str]) -> bool:
     return bool(others) and Screen(program.subject(data, others)).has_jump()
 
 
+def is_tied_at_a_kink(program: Program, data: Data, wrt: Sequence[str]) -> bool:
+    """Whether only its setting makes it smooth, as with the distance of an array from itself.
+
+    Raises `FunctionRaised` and `NotOffered`.
+    """
+    if not program.ties:
+        return False
+    given = {**data, **{name: eval(code, {**data}) for name, code in program.ties.items()}}
+    free = [name for name in program.floats if name in wrt or name in program.ties]
+    screen = Screen(Program(program.call, program.adapter).subject(given, free))
+    return not screen.has_derivative(screen.subject.point, range(len(screen.subject.point)))
+
+
 def keeps_sizes(program: Program, data: Data, smaller: Data) -> bool:
     """Whether no axis was cut whose length the docstring states, as in 3x3 or (B, 3, H, W)."""
     prose = program.words.partition(">>>")[0]

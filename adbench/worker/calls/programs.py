@@ -55,6 +55,7 @@ class Program:
         scope: dict[str, Any] = {"__name__": "case"}
         exec("\n".join([*self._imports, *call["definitions"]]), scope)
         self.data: Data = {name: eval(text, scope) for name, text in call["data"].items()}
+        self.ties: Mapping[str, str] = {}
         self._definitions = self._code(self._differentiable_part(scope))
         exec(compile("\n".join(self._definitions), "<case>", "exec"), scope)
         self.loss = scope["loss"]
@@ -90,6 +91,7 @@ class Program:
             return [*before, f"def loss({names}):\n    return {expression}"]
         if not (form := self.dialect.settings[self.setting](self.data, self.floats)):
             raise NotOffered
+        self.ties = form.ties
         inner = f"def call({names}):\n    return {expression}"
         return [*before, inner, *form.lines, f"def loss({names}):\n    return {form.expression}"]
 

@@ -14,6 +14,8 @@ class Form(NamedTuple):
 
     expression: str
     lines: Sequence[str] = ()
+    # If it makes numbers equal that need not be: the code of each argument that it changes.
+    ties: Mapping[str, str] = {}
 
 
 # Of the data and the names of its floats. None if the setting does not apply.
@@ -21,17 +23,19 @@ Setting = Callable[[Mapping[str, Any], Sequence[str]], "Form | None"]
 Choice = Callable[[list[str], list[str]], list[str]]
 
 
-def each(template: str, rank: int, applies: Callable[[Any], bool] = lambda _: True) -> Setting:
+def each(
+    template: str, rank: int, applies: Callable[[Any], bool] = lambda _: True, *, ties: bool = False
+) -> Setting:
     """The template goes around each float array of at least this rank that it applies to."""
 
     def form(data: Mapping[str, Any], floats: Sequence[str]) -> Form | None:
         chosen = {
-            name
+            name: template.format(name)
             for name in floats
             if getattr(data[name], "ndim", 0) >= rank and applies(data[name])
         }
-        given = (template.format(name) if name in chosen else name for name in data)
-        return Form(f"call({', '.join(given)})") if chosen else None
+        given = ", ".join(chosen.get(name, name) for name in data)
+        return Form(f"call({given})", ties=chosen if ties else {}) if chosen else None
 
     return form
 
@@ -66,8 +70,9 @@ def partly_mapped(vmap: str, stack: str) -> dict[str, Setting]:
 def twice(data: Mapping[str, Any], floats: Sequence[str]) -> Form | None:
     kinds = {x: (data[x].shape, data[x].dtype) for x in floats if hasattr(data[x], "shape")}
     firsts = {name: next(x for x in kinds if kinds[x] == kinds[name]) for name in kinds}
-    given = [firsts.get(name, name) for name in data]
-    return Form(f"call({', '.join(given)})") if given != [*data] else None
+    ties = {name: first for name, first in firsts.items() if name != first}
+    given = ", ".join(ties.get(name, name) for name in data)
+    return Form(f"call({given})", ties=ties) if ties else None
 
 
 def _is_unit(x: Any) -> bool:

@@ -34,7 +34,7 @@ class TorchDialect(Dialect):
         "with strided inputs": settings.each("torch.stack([{0}, {0}], -1)[..., 0]", 1),
         "with transposed inputs": settings.each("{}.mT.contiguous().mT", 2),
         "with channels last": settings.each("{}.movedim(1, -1).contiguous().movedim(-1, 1)", 4),
-        "with broadcast inputs": settings.each("{0}[:1].expand_as({0})", 1),
+        "with broadcast inputs": settings.each("{0}[:1].expand_as({0})", 1, ties=True),
         "with a broadcast cotangent": settings.around("call({}).sum()"),
         "with a strided cotangent": settings.around("torch.stack([y := call({}), y.flip(-1)], -1)"),
     }
