@@ -48,9 +48,9 @@ class Cause(BaseModel):
                 *self.also_in,
             )
             outcomes = {self.outcome, other.outcome}
-            return (self.origin == other.origin or is_placeless) and (
-                len(outcomes) == 1 or outcomes <= BAD_NUMBERS
-            )
+            is_alike = len(outcomes) == 1 or outcomes <= BAD_NUMBERS
+            is_as_grave = other.slight or not self.slight
+            return (self.origin == other.origin or is_placeless) and is_alike and is_as_grave
         if self.outcome == other.outcome and self._names_its_cause(other.signature):
             return True
         outcomes = {self.outcome, other.outcome}

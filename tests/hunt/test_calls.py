@@ -17,6 +17,7 @@ from adbench.errors import UsageError
 from adbench.frameworks.registry import frameworks
 from adbench.frameworks.targets import parse_targets
 from adbench.hunt.calls.target import Target
+from adbench.hunt.causes import Cause
 from adbench.worker.calls.domains import keeps_sizes
 from adbench.worker.calls.points import points
 
@@ -346,6 +347,33 @@ print(program.failure(*given).outcome, bool(accusation(program, *given)))
 """
     data = {"x": "jnp.array([1.0, 2.0])", "y": "jnp.array([3.0, 5.0])"}
     assert printed_by(code, f"x.sum() + {expression}", **data) == f"nonfinite {is_accused}\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "rows", "is_arbitrary"),
+    [("", 3, True), ("", 2, False), (", False", 3, False), (", compute_uv=False", 3, False)],
+)
+def test_only_the_spare_vectors_of_an_svd_are_arbitrary(options, rows, is_arbitrary):
+    code = """
+from adbench.worker.calls.excuses import is_undefined
+from adbench.worker.calls.programs import Program
+
+program = Program(call, "jax")
+print(is_undefined(program, program.data, None))
+"""
+    expression, x = f"jnp.linalg.svd(x{options})", f"jnp.eye({rows}, 2)"
+    assert printed_by(code, expression, function="jax.numpy.linalg.svd", x=x) == f"{is_arbitrary}\n"
+
+
+def test_a_nan_in_a_half_type_does_not_explain_one_in_float32():
+    facts = {
+        "framework": "torch",
+        "operations": ["a.f"],
+        "outcome": "nonfinite",
+        "origin": "a line",
+    }
+    half, full = Cause(**facts, dtype="float16", slight=True), Cause(**facts, dtype="float32")
+    assert full.covers(half) and not half.covers(full)
 
 
 def test_a_width_stays_positive_and_only_attentions_bias_is_masked():

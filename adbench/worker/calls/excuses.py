@@ -54,7 +54,7 @@ def is_meant(
 
 def is_undefined(program: Program, data: Data, place: Place | None) -> bool:
     """Whether the result is arbitrary, as a phase, a full basis or an element set twice is."""
-    if re.search(r"svd\(.*(full_matrices=True|some=False)", program.call["expression"]):
+    if program.function.endswith("svd") and _has_full_basis(program, data):
         return True
     # In another layout, it reads memory that is not its argument's.
     if "as_strided" in program.function and program.setting in program.dialect.layouts:
@@ -67,6 +67,14 @@ def is_undefined(program: Program, data: Data, place: Place | None) -> bool:
     indices = (arrays.numbers_of(x) for x in arrays.arrays_in(data) if "int" in str(x.dtype))
     is_setter = re.search(r"unpool|(scatter|put|index_copy)$", program.function, re.I)
     return bool(is_setter) and any(len(np.unique(x)) < x.size for x in indices)
+
+
+def _has_full_basis(program: Program, data: Data) -> bool:
+    """Of an SVD: whether it has more singular vectors on one side than singular values."""
+    sides = arrays.arrays_in(data)[0].shape[-2:]
+    result = program.loss(*data.values())
+    results = arrays.arrays_in([*result] if isinstance(result, tuple) else result)
+    return min(sides) < max(sides) and any(x.shape[-2:] == (max(sides),) * 2 for x in results)
 
 
 def is_only_at_infinity(screen: Screen) -> bool:
