@@ -97,8 +97,9 @@ def accusation(
 
 def _origin(program: Program, found: Findings, place: Place | None) -> tuple[str, bool | None]:
     package = program.function.partition(".")[0]
-    is_frameworks = (
-        package == program.adapter or "compiled" in found.mode or program.setting == "sharded"
+    # A setting is accused only if the plain call is right.
+    is_frameworks = package == program.adapter or any(
+        word in f"{found.mode} {program.setting}" for word in ("compiled", "sharded")
     )
     if not place:
         return program.function, is_frameworks or None
