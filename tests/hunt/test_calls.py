@@ -376,6 +376,44 @@ def test_a_nan_in_a_half_type_does_not_explain_one_in_float32():
     assert full.covers(half) and not half.covers(full)
 
 
+JITTED_AFTERWARDS = """
+import jax
+
+@jax.tree_util.register_static
+class Turn:
+    @classmethod
+    def exp(cls, x):
+        return 2 * x
+
+    @staticmethod
+    def log(x):
+        return x / 2
+
+    def apply(self, x):
+        return -x
+
+for name in "exp", "log", "apply":
+    setattr(Turn, name, jax.jit(getattr(Turn, name)))
+"""
+
+
+def test_members_that_a_class_jits_afterwards_still_work_and_are_recorded(tmp_path):
+    (tmp_path / "turns.py").write_text(JITTED_AFTERWARDS)
+    code = f"""
+import sys
+sys.path.insert(0, {str(tmp_path)!r})
+import jax.numpy as jnp, turns
+from adbench.worker.calls.intercepting import Interceptor
+from adbench.worker.calls.public import Target
+from adbench.worker.calls.recording import Recorder
+
+send = lambda call: print(call["function"], end=" ")
+Interceptor(Recorder(Target("turns", "jax"), send)).install()
+print(turns.Turn().apply(turns.Turn.log(turns.Turn.exp(jnp.ones(1)))))
+"""
+    assert printed_by(code, "") == "turns.Turn.exp turns.Turn.log turns.Turn.apply [-1.]\n"
+
+
 def test_a_width_stays_positive_and_only_attentions_bias_is_masked():
     data = {name: np.array([1.0, 2.0]) for name in ("query", "sigma", "bias")}
     tried = [x for _, x in points("layers.attention", data, [*data])]

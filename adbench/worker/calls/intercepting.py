@@ -56,18 +56,16 @@ class Interceptor:
         if inspect.isfunction(usual):
             kind.__init__ = initialise
         for key, member in methods_of(kind).items():
-            if isinstance(member, (staticmethod, classmethod)):
-                maker = self._function(f"{name}.{key}", getattr(kind, key), f"{name}")
-                own = member.__func__
-                setattr(
-                    kind,
-                    key,
-                    type(member)(
-                        _for_class(kind, maker, own) if isinstance(member, classmethod) else maker
-                    ),
-                )
-            elif callable(function := getattr(kind, key)):
+            if not callable(function := getattr(kind, key)):
+                continue
+            if _takes_instance(member):
                 setattr(kind, key, self._method(key, function))
+                continue
+            maker = self._function(f"{name}.{key}", function, name)
+            if isinstance(member, classmethod):
+                setattr(kind, key, classmethod(_for_class(kind, maker, member.__func__)))
+            else:
+                setattr(kind, key, staticmethod(maker))
 
     def _function(self, name: str, function: Any, owner: str = "") -> Any:
         def spell(given: Sequence[Any], named: Mapping[str, Any], hoister: Hoister) -> str:
@@ -124,6 +122,15 @@ class _StandIn:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.__wrapped__, name)
+
+
+def _takes_instance(member: Any) -> bool:
+    """A class may jit its members afterwards, and a class method then stays bound inside."""
+    inner = inspect.unwrap(member)
+    if isinstance(member, (staticmethod, classmethod)) or inspect.ismethod(inner):
+        return False
+    is_jitted = inspect.isfunction(inner) and not inspect.isfunction(member)
+    return not is_jitted or "self" in inspect.signature(inner).parameters
 
 
 def _for_class(kind: type, recorded: Any, own: Any) -> Any:
