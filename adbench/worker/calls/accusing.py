@@ -40,8 +40,9 @@ class Accusation:
 class Excused(Exception):
     """The function's derivative differs from its slope for a reason that holds at any point."""
 
-    def __init__(self, leaves: Sequence[str]) -> None:
-        self.leaves = leaves
+    def __init__(self, leaves: Sequence[str], form: Program | None = None) -> None:
+        """`form` keeps to the inputs for which the derivative is meant."""
+        self.leaves, self.form = leaves, form
 
 
 def accusation(
@@ -68,7 +69,9 @@ def accusation(
             )
         if domains.is_outside(program, data, wrt):
             return None
-        if found.outcome == "nonfinite" and domains.is_tied_at_a_kink(program, data, wrt):
+        if found.outcome != "error" and domains.is_tied_outside(
+            program, data, wrt, is_wrong=is_wrong
+        ):
             return None
     except (FunctionRaised, NotOffered):
         return None
@@ -79,10 +82,10 @@ def accusation(
     if (is_degenerate or found.kind.startswith("missing")) and not screens[0].moves(point, accused):
         return None
     if is_wrong and (forms := domains.in_one_triangle(program, data, wrt)):
-        failures = [*filter(None, (form.failure(data, wrt, order) for form in forms))]
-        if len(failures) < len(forms):
-            raise Excused(found.leaves)
-        if failures[0].kind != found.kind:
+        failures = [form.failure(data, wrt, order) for form in forms]
+        if None in failures:
+            raise Excused(found.leaves, forms[failures.index(None)])
+        if failures[0] and failures[0].kind != found.kind:
             return accusation(forms[0], data, wrt, order)
     if found.outcome == "nonfinite" and excuses.is_out_of_range(screens[-1]):
         return None

@@ -35,17 +35,20 @@ def is_outside(program: Program, data: Data, wrt: Sequence[str]) -> bool:
     return bool(others) and Screen(program.subject(data, others)).has_jump()
 
 
-def is_tied_at_a_kink(program: Program, data: Data, wrt: Sequence[str]) -> bool:
-    """Whether only its setting makes it smooth, as with the distance of an array from itself.
+def is_tied_outside(program: Program, data: Data, wrt: Sequence[str], *, is_wrong: bool) -> bool:
+    """Whether the numbers that its setting makes equal take it out of its domain, or onto a kink.
 
-    Raises `FunctionRaised` and `NotOffered`.
+    A kink excuses only a NaN, as in the distance of an array from itself: any slope that it is
+    given must still add up. Raises `FunctionRaised` and `NotOffered`.
     """
     if not program.ties:
         return False
     given = {**data, **{name: eval(code, {**data}) for name, code in program.ties.items()}}
     free = [name for name in program.floats if name in wrt or name in program.ties]
-    screen = Screen(Program(program.call, program.adapter).subject(given, free))
-    return not screen.has_derivative(screen.subject.point, range(len(screen.subject.point)))
+    if is_outside(plain := Program(program.call, program.adapter), given, free):
+        return True
+    point = (screen := Screen(plain.subject(given, free))).subject.point
+    return not is_wrong and not screen.has_derivative(point, range(len(point)))
 
 
 def keeps_sizes(program: Program, data: Data, smaller: Data) -> bool:
@@ -85,10 +88,12 @@ def _differs(x: Any, usual: Any) -> bool:
 
 
 def _is_definite(x: Any) -> bool:
+    """Whichever triangle is read."""
     if not _is_square(x):
         return False
     numbers = np.nan_to_num(arrays.numbers_of(x).astype(complex))
-    return bool((np.linalg.eigvalsh(numbers) > 1e-6 * abs(numbers).max()).all())
+    values = np.linalg.eigvalsh([numbers, numbers.swapaxes(-1, -2)])
+    return bool((values > 1e-6 * abs(numbers).max()).all())
 
 
 def _has_full_rank(x: Any) -> bool:

@@ -31,9 +31,20 @@ class Sweep:
         self.checks = self._suspects = self._findings = 0
         # By these arguments, only a derivative that is not finite or raises is suspect.
         self._excused: set[str] = set()
+        self._form: Program | None = None
 
     def run(self, wrt: Sequence[str]) -> str:
         """Why it could not be checked by these arguments, if so."""
+        reason = self._run(wrt)
+        if self._form:
+            # It reads one triangle of a matrix, so it is swept again among such matrices.
+            form = Program(self._form.call, self._form.adapter, self._program.setting)
+            again = Sweep(form, [*self._ways], self._alarms, self._seed)
+            reason, self._form = again._run(wrt), None
+            self.checks += again.checks
+        return reason
+
+    def _run(self, wrt: Sequence[str]) -> str:
         program = self._program
         is_layout = program.setting in program.dialect.layouts
         inputs = points(program.function, program.data, wrt)
@@ -119,6 +130,7 @@ class Sweep:
                     form, data, wrt, self._order, is_degenerate=words.startswith(EVERY)
                 )
             except Excused as excuse:
+                self._form = self._form or excuse.form
                 if new := ({*map(_argument_of, excuse.leaves)} or {*wrt}) - self._excused:
                     self._excused |= new
                     return True
