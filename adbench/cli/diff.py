@@ -16,7 +16,7 @@ from adbench.errors import HarnessError, UsageError
 from adbench.report.diff import Kind, compare
 from adbench.report.diff_formats import Detail, show
 from adbench.report.model import build_report
-from adbench.report.selection import SHORTEST_ID, env_ids_named
+from adbench.report.selection import SHORTEST_ID, env_ids_named, plainest
 from adbench.results.reader import Positions, Results
 
 
@@ -62,7 +62,7 @@ def _rows_named(text: str, results: Results) -> Positions:
         return _newest_environment(results, text)
     ids: list[str] = []
     with suppress(UsageError):
-        ids = env_ids_named(text, results)
+        ids = plainest(env_ids_named(text, results), results)
     if len(ids) > 1:
         raise UsageError(f"{text!r} fits several environments; use an id: {', '.join(ids)}")
     if ids:

@@ -89,6 +89,15 @@ def env_ids_named(text: str, results: Results) -> list[str]:
     return found or [name for spec in read_specs([text]) for name in _fitting(spec, rows, results)]
 
 
+def plainest(ids: Sequence[str], results: Results) -> list[str]:
+    """The environment to which the others only add packages, or else all of them."""
+    firsts = [int(results.where("env_id", [name])[0]) for name in ids]
+    rows = results.fetch(firsts, ["env_id", "packages"]).values()
+    packages = {row["env_id"]: row["packages"].items() for row in rows}
+    plain = [name for name in ids if all(packages[name] <= other for other in packages.values())]
+    return plain or [*ids]
+
+
 def _labelled(label: str, results: Results) -> list[str]:
     ids: list[str] = (
         results.index["env_id"].take(results.where("env_spec", [label])).unique().to_pylist()

@@ -224,9 +224,8 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
 
 @pytest.mark.torch
 def test_pytorchs_operators_are_not_accused_of_what_it_documents(project):
-    names = (
-        "svd polar as_strided linalg.qr linalg.cholesky_ex linalg.lu_factor_ex masked.var".split()
-    )
+    names = [f"linalg.{x}" for x in ("qr", "cholesky_ex", "lu_factor_ex")]
+    names += ["svd", "polar", "as_strided", "masked.var"]
     where = f"torch:{os.environ['ADBENCH_TEST_TORCH']}"
     hunt = "hunt", "--in", "torch", "--output", "found", "--env", where, "-j", "1"
     with project.start(*hunt, *(f"--only=torch.{x}" for x in [*names, "normal"])) as process:

@@ -20,8 +20,8 @@ _MEANT = re.compile(
     r"|identity (on|in) the forward|added to (the|its) gradient",
     re.I,
 )
-# A framework's own staircases, which get the slope of what they round, and a draw, which gets none.
-_BY_DESIGN = re.compile(r"nextafter|fake_?quant|^torch\.normal$")
+# These staircases get the slope of what they round.
+_STAIRCASES = re.compile(r"nextafter|fake_?quant")
 _LIMITED = re.compile(
     r"(?i)(gradient|derivative)[^.]{0,80}only [^.]{0,20}(supported|finite|defined)"
 )
@@ -34,7 +34,8 @@ def is_meant(
     program: Program, data: Data, wrt: Sequence[str], found: Findings, place: Place | None
 ) -> bool:
     """A stop, a number taken out for a setting, or what the docstring owns up to."""
-    if found.outcome == "wrong" and _BY_DESIGN.search(program.function):
+    is_draw = program.function == f"{program.adapter}.normal"
+    if found.outcome == "wrong" and (is_draw or _STAIRCASES.search(program.function)):
         return True
     if found.kind.startswith("missing") and not place:
         # The framework gives no gradient at all by an argument that it takes for a constant.
