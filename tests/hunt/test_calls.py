@@ -218,7 +218,8 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
     (half,) = (x for x in record(project)["findings"] if x["dtype"] == "float16")
     assert (half["function"], half["label"]) == ("layers.turn", "accuracy_loss")
     coverage = record(project)["coverage"]["layers"]
-    assert {"layers.factor", "layers.normalised", "layers.Steer"} <= {*coverage["checked"]}
+    sound = {"layers.factor", "layers.normalised", "layers.rounded", "layers.Steer"}
+    assert sound <= {*coverage["checked"]}
     assert coverage["never_called"] == ["layers.fetched"]
 
 
