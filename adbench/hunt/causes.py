@@ -41,19 +41,18 @@ class Cause(BaseModel):
     def covers(self, other: "Cause") -> bool:
         if self.framework != other.framework:
             return False
+        outcomes = {self.outcome, other.outcome}
         if self.origin or other.origin:
             # One with no place is known only by its function.
             is_placeless = other.origin == other.function and other.function in (
                 *self.operations,
                 *self.also_in,
             )
-            outcomes = {self.outcome, other.outcome}
             is_alike = len(outcomes) == 1 or outcomes <= BAD_NUMBERS
             is_as_grave = other.slight or not self.slight
             return (self.origin == other.origin or is_placeless) and is_alike and is_as_grave
         if self.outcome == other.outcome and self._names_its_cause(other.signature):
             return True
-        outcomes = {self.outcome, other.outcome}
         is_alike = len(outcomes) == 1 or (other.slight and outcomes <= BAD_NUMBERS)
         is_related = (
             set(other.operations).issuperset(self.operations)

@@ -73,9 +73,11 @@ def is_undefined(program: Program, data: Data, place: Place | None) -> bool:
 def _has_full_basis(program: Program, data: Data) -> bool:
     """Of an SVD: whether it has more singular vectors on one side than singular values."""
     sides = arrays.arrays_in(data)[0].shape[-2:]
+    if min(sides) == max(sides):
+        return False
     result = program.loss(*data.values())
     results = arrays.arrays_in([*result] if isinstance(result, tuple) else result)
-    return min(sides) < max(sides) and any(x.shape[-2:] == (max(sides),) * 2 for x in results)
+    return any(x.shape[-2:] == (max(sides),) * 2 for x in results)
 
 
 def is_only_at_infinity(screen: Screen) -> bool:

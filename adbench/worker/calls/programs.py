@@ -8,7 +8,7 @@ import pkgutil
 import re
 import traceback
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from ...checker.assertion import subject_of
@@ -60,7 +60,7 @@ class Program:
         exec(compile("\n".join(self._definitions), "<case>", "exec"), scope)
         self.loss = scope["loss"]
 
-    @property
+    @cached_property
     def words(self) -> str:
         """The function's name and docstring. An `_ex` form leaves most to the plain one's."""
         texts = [self.function]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -121,14 +121,16 @@ class Screen:
     def has_jump(self) -> bool:
         """Whether a much shorter step changes the value by about as much, on both sides."""
         point = self.subject.point
-        change = self._estimator.line(point, self.direction(point, range(len(point))), ())
-        steps = _STEP, -_STEP
-        return all(abs(change(step / 1000)) > abs(change(step)) / 2 + 1e-9 for step in steps)
+        return all(near > far / 2 + 1e-9 for near, far in self._changes(point, range(len(point))))
 
     def moves(self, point: Vector, leaves: Collection[int]) -> bool:
         """Whether they change the value, and by less for a shorter step, as no jump does."""
+        return any(near < far / 2 for near, far in self._changes(point, leaves))
+
+    def _changes(self, point: Vector, leaves: Iterable[int]) -> Iterator[tuple[float, float]]:
+        """On each side: how far the value moves for a much shorter step, and for the usual one."""
         change = self._estimator.line(point, self.direction(point, leaves), ())
-        return any(abs(change(step / 1000)) < abs(change(step)) / 2 for step in (_STEP, -_STEP))
+        return ((abs(change(step / 1000)), abs(change(step))) for step in (_STEP, -_STEP))
 
     def has_value(self, point: Vector) -> bool:
         try:
