@@ -94,6 +94,12 @@ def dies(v):
     """>>> dies(torch.rand(3))"""
     return os.abort() if (v == 1).all() else 2 * v
 
+def lingers(v):
+    """>>> lingers(torch.rand(3))"""
+    while v.dtype == torch.float16:
+        pass
+    return 2 * v
+
 def factor(a):
     """>>> factor(torch.tensor([[2.0, 1.0], [1.0, 3.0]]))"""
     return torch.linalg.cholesky(a)
@@ -220,6 +226,7 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
     coverage = record(project)["coverage"]["layers"]
     sound = {"layers.factor", "layers.normalised", "layers.rounded", "layers.Steer"}
     assert sound <= {*coverage["checked"]}
+    assert coverage["cut_short"] == {"layers.lingers": "half types"}
     assert coverage["never_called"] == ["layers.fetched"]
 
 

@@ -7,6 +7,12 @@ from typing import Any
 from adbench.process.observation import Event
 
 _MOST_NAMED = 8
+_HEADINGS = {
+    "checked": "Checked",
+    "cut_short": "Of those, too slow to finish all rounds",
+    "not_checked": "Called, but not checked",
+    "never_called": "Never called",
+}
 
 
 class Coverage:
@@ -17,6 +23,8 @@ class Coverage:
         self.checked: set[str] = set()
         # For each that was called: why it is not checked, if it is not.
         self.reasons: dict[str, str] = {}
+        # For each that passed a time limit: the round in which it did, which was its last.
+        self.too_slow: dict[str, str] = {}
         # By mode or setting, the functions that refused it.
         self._refusing: dict[str, set[str]] = defaultdict(set)
 
@@ -39,6 +47,7 @@ class Coverage:
         unchecked = self.reasons.keys() - self.checked
         return {
             "checked": sorted(self.checked),
+            "cut_short": {x: at for x, at in sorted(self.too_slow.items()) if x in self.checked},
             "not_checked": {name: self.reasons[name] for name in sorted(unchecked)},
             "never_called": sorted(self.public - with_classes({*self.reasons})),
             "not_offered": {way: len(names) for way, names in sorted(self._refusing.items())},
@@ -46,10 +55,7 @@ class Coverage:
 
     def lines(self) -> Iterator[str]:
         facts = self.facts()
-        for key in "checked", "not_checked", "never_called":
-            words = {"checked": "Checked", "not_checked": "Called, but not checked"}.get(
-                key, "Never called"
-            )
+        for key, words in _HEADINGS.items():
             names = [*facts[key]]
             some = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
             yield f"{words}: {len(names)}" + f" ({some})" * bool(names)

@@ -23,8 +23,8 @@ from adbench.process.supervisor import Bounds, job_folder
 # For `--tests`, and for PyTorch's samples.
 _LENT = "pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py", "expecttest"
 _LIMITS = "SIGPROF", "SIGALRM"
-# A worker hands back what it has after this long, so that a hunt which stops loses little.
-_TURN_S = 40
+# A worker hands back what it has after this many time limits, so a hunt that stops loses little.
+_LIMITS_IN_A_TURN = 4
 _START_S = 300
 
 
@@ -46,8 +46,9 @@ class Errands:
     ) -> Iterator[Event]:
         """The worker's own, and one for each task that was too `slow` or `crashed`."""
         done: list[str] = []
+        usual_s = _LIMITS_IN_A_TURN * wanted["limit_s"]
         while until is None or (time.monotonic() < until or not done):
-            turn_s = _TURN_S if until is None else max(until - time.monotonic(), 1)
+            turn_s = usual_s if until is None else max(until - time.monotonic(), 1)
             seen = self._run({**wanted, "done": done, "turn_s": turn_s}, variables, cancel)
             self.ledger.count(framework_s=seen.cpu_s)
             yield from seen.reports

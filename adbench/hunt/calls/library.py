@@ -24,15 +24,12 @@ from adbench.process.supervisor import job_folder
 
 # Recording stops at this share of the budget.
 _RECORDING_SHARE = 0.4
-# The most trials in a process, whose start costs as much as several.
-_TOGETHER = 40
 
 
 @dataclass
 class LibraryHunt(Hunt):
     target: Target
     coverage: Coverage = field(default_factory=Coverage, init=False)
-    _slow: set[str] = field(default_factory=set, init=False)
     has_had_first_round: bool = field(default=False, init=False)
 
     def stages(self, began: float, budget_s: float) -> Iterator[Iterable[Task]]:
@@ -83,9 +80,10 @@ class LibraryHunt(Hunt):
         self, number: int, rounds: Sequence[Sequence[Round]], sources: Sequence[Recording]
     ) -> Iterator[Task]:
         for source, now in zip(sources, rounds[number - 1], strict=True):
-            each = (now.trials(x) for name, x in source.calls().items() if name not in self._slow)
+            slow = self.coverage.too_slow
+            each = (now.trials(x) for name, x in source.calls().items() if name not in slow)
             trials = [trial for layer in zip_longest(*each) for trial in layer if trial]
-            size = min(_TOGETHER, -(-len(trials) // self.workers) or 1)
+            size = min(now.together, -(-len(trials) // self.workers) or 1)
             for done in range(0, len(trials), size):
                 where = (
                     f"Round {number} of {len(rounds)} ({now.name}), {done + 1:,} of {len(trials):,}"
@@ -108,7 +106,8 @@ class LibraryHunt(Hunt):
                 case {"alarm": alarm}:
                     alarms.append(alarm)
                 case {"slow": name}:
-                    self._slow.add(function := named[name][0]["function"])
+                    function = named[name][0]["function"]
+                    self.coverage.too_slow.setdefault(function, now.name)
                     self.coverage.reasons[function] = "it is too slow"
                 case {"failed": name, "reason": reason}:
                     self.coverage.reasons[named[name][0]["function"]] = reason

@@ -8,6 +8,7 @@ from adbench.language.dtypes import HALF_TYPES
 from adbench.process.observation import Event
 
 _EARLY = 4
+_MOST_TOGETHER, _BATCH_S = 40, 800
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class Round:
     ways: Sequence[tuple[str, Sequence[str]]]
     limit_s: float = 10
     variables: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def together(self) -> int:
+        """Enough trials to repay a process's start, and too few to keep other workers waiting."""
+        return min(_MOST_TOGETHER, int(_BATCH_S // self.limit_s))
 
     def trials(self, calls: Sequence[Event]) -> Iterator[tuple[Event, str, Sequence[str]]]:
         return ((call, *way) for call in self.calls(calls) for way in self.ways)
