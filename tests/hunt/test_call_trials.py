@@ -133,6 +133,21 @@ print(program.failure(*given).outcome, bool(accusation(program, *given)))
     assert printed_by(code, f"x.sum() + {expression}", **data) == f"nonfinite {is_accused}\n"
 
 
+@pytest.mark.parametrize(("row", "is_accused"), [(0.0, False), (2.0, True)])
+def test_a_vector_of_zeros_is_not_among_unit_vectors(row, is_accused):
+    code = f"""
+import jax.numpy as jnp
+from adbench.worker.calls.accusing import accusation
+from adbench.worker.calls.programs import Program
+
+program = Program(call, "jax", "among unit vectors")
+given = {{"x": jnp.diag(jnp.array([{row}, 1.0]))}}, ["x"], 1
+print(program.failure(*given).outcome, bool(accusation(program, *given)))
+"""
+    expression = "x[1, 0] + jnp.sqrt(x[1, 0] ** 2) ** 2"
+    assert printed_by(code, expression, x="jnp.eye(2)") == f"nonfinite {is_accused}\n"
+
+
 @pytest.mark.parametrize(
     ("options", "rows", "is_arbitrary"),
     [("", 3, True), ("", 2, False), (", False", 3, False), (", compute_uv=False", 3, False)],

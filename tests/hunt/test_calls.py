@@ -100,6 +100,13 @@ def lingers(v):
         pass
     return 2 * v
 
+def warp(x, power):
+    """PyTorch's own rule has a wrong mixed derivative at a power of 0.
+
+    >>> warp(torch.tensor(0.5), torch.tensor(2.0))
+    """
+    return (2 + x) ** power
+
 def factor(a):
     """>>> factor(torch.tensor([[2.0, 1.0], [1.0, 3.0]]))"""
     return torch.linalg.cholesky(a)
@@ -220,7 +227,10 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
         "layers.rebuilt": ("wrong", "library"),
         "layers.scale": ("wrong", "library"),
         "layers.turn": ("nonfinite", "library"),
+        "layers.warp": ("wrong", None),
     }
+    (warp,) = (x for x in record(project)["findings"] if x["function"] == "layers.warp")
+    assert warp["fault"]["operation"] == "where in pow"
     (half,) = (x for x in record(project)["findings"] if x["dtype"] == "float16")
     assert (half["function"], half["label"]) == ("layers.turn", "accuracy_loss")
     coverage = record(project)["coverage"]["layers"]

@@ -12,7 +12,7 @@ from typing import Any
 from ...checker.errors import FunctionRaised
 from ...checker.findings import Findings
 from ...checker.frames import Frame
-from ...checker.places import Place
+from ...checker.places import BRANCHES, Place
 from . import domains, excuses
 from .programs import Data, NotOffered, Program
 from .screening import Screen
@@ -69,7 +69,7 @@ def accusation(
             )
         if domains.is_outside(program, data, wrt):
             return None
-        if found.outcome != "error" and domains.is_tied_outside(
+        if found.outcome != "error" and domains.is_moved_outside(
             program, data, wrt, is_wrong=is_wrong
         ):
             return None
@@ -101,7 +101,7 @@ def accusation(
 def _origin(program: Program, found: Findings, place: Place | None) -> tuple[str, bool | None]:
     package = program.function.partition(".")[0]
     # A setting is accused only if the plain call is right.
-    is_frameworks = package == program.adapter or any(
+    is_frameworks: bool | None = package == program.adapter or any(
         word in f"{found.mode} {program.setting}" for word in ("compiled", "sharded")
     )
     if not place:
@@ -110,6 +110,9 @@ def _origin(program: Program, found: Findings, place: Place | None) -> tuple[str
         return f"the rule of {place.operation}", True
     if "custom rule" in place.complaint and place.operation.isidentifier():
         return f"the custom rule of {place.operation}", is_frameworks
+    # The framework's own branch may be a slip in its rule, or its choice at the caller's kink.
+    if place.operation in BRANCHES and place.within not in ("", *BRANCHES):
+        is_frameworks = is_frameworks or None
     module: Any = sys.modules[package]
     home = module.__file__.removesuffix("__init__.py")
     frames = [

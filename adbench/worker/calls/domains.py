@@ -35,16 +35,19 @@ def is_outside(program: Program, data: Data, wrt: Sequence[str]) -> bool:
     return bool(others) and Screen(program.subject(data, others)).has_jump()
 
 
-def is_tied_outside(program: Program, data: Data, wrt: Sequence[str], *, is_wrong: bool) -> bool:
-    """Whether the numbers that its setting makes equal take it out of its domain, or onto a kink.
+def is_moved_outside(program: Program, data: Data, wrt: Sequence[str], *, is_wrong: bool) -> bool:
+    """Whether its setting takes it out of its domain, or by making numbers equal, onto a kink.
 
     A kink excuses only a NaN, as in the distance of an array from itself: any slope that it is
     given must still add up. Raises `FunctionRaised` and `NotOffered`.
     """
-    if not program.ties:
+    changed = program.changed(data)
+    # As from a vector of zeros, which has no direction.
+    if any(_has_nan(x) and not _has_nan(data[name]) for name, x in changed.items()):
+        return True
+    if not program.form.ties:
         return False
-    given = {**data, **{name: eval(code, {**data}) for name, code in program.ties.items()}}
-    free = [name for name in program.floats if name in wrt or name in program.ties]
+    given, free = {**data, **changed}, [x for x in program.floats if x in wrt or x in changed]
     if is_outside(plain := Program(program.call, program.adapter), given, free):
         return True
     point = (screen := Screen(plain.subject(given, free))).subject.point
@@ -77,6 +80,10 @@ def in_one_triangle(program: Program, data: Data, wrt: Sequence[str]) -> list[Pr
                 forms = half, f"{half} + {strict}.swapaxes(-1, -2).conj()"
                 return [program.through(name, f"({x})", data) for x in forms]
     return []
+
+
+def _has_nan(x: Any) -> bool:
+    return bool(np.isnan(arrays.numbers_of(x)).any())
 
 
 def _is_square(x: Any) -> bool:

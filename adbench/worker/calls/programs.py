@@ -20,7 +20,7 @@ from ...checker.frames import Frame
 from ...checker.places import located
 from ...checker.subject import VALUE, Subject, has_aux
 from .. import dialects
-from ..dialects.settings import PLAIN
+from ..dialects.settings import PLAIN, Form
 from ..excerpts import arrays
 from ..excerpts.spelling import Speller, check_file
 
@@ -55,7 +55,7 @@ class Program:
         scope: dict[str, Any] = {"__name__": "case"}
         exec("\n".join([*self._imports, *call["definitions"]]), scope)
         self.data: Data = {name: eval(text, scope) for name, text in call["data"].items()}
-        self.ties: Mapping[str, str] = {}
+        self.form, self._scope = Form(""), scope
         self._definitions = self._code(self._differentiable_part(scope))
         exec(compile("\n".join(self._definitions), "<case>", "exec"), scope)
         self.loss = scope["loss"]
@@ -91,9 +91,13 @@ class Program:
             return [*before, f"def loss({names}):\n    return {expression}"]
         if not (form := self.dialect.settings[self.setting](self.data, self.floats)):
             raise NotOffered
-        self.ties = form.ties
+        self.form = form
         inner = f"def call({names}):\n    return {expression}"
         return [*before, inner, *form.lines, f"def loss({names}):\n    return {form.expression}"]
+
+    def changed(self, data: Data) -> Data:
+        """What the function is given in place of the arguments that its setting changes."""
+        return {n: eval(code, {**self._scope, **data}) for n, code in self.form.changes.items()}
 
     def through(self, name: str, code: str, data: Data) -> Program:
         """With this code in place of an argument."""

@@ -14,8 +14,9 @@ class Form(NamedTuple):
 
     expression: str
     lines: Sequence[str] = ()
-    # If it makes numbers equal that need not be: the code of each argument that it changes.
-    ties: Mapping[str, str] = {}
+    # The code of each argument that it changes, and whether that makes numbers equal.
+    changes: Mapping[str, str] = {}
+    ties: bool = False
 
 
 # Of the data and the names of its floats. None if the setting does not apply.
@@ -35,7 +36,7 @@ def each(
             if getattr(data[name], "ndim", 0) >= rank and applies(data[name])
         }
         given = ", ".join(chosen.get(name, name) for name in data)
-        return Form(f"call({given})", ties=chosen if ties else {}) if chosen else None
+        return Form(f"call({given})", (), chosen, ties) if chosen else None
 
     return form
 
@@ -70,9 +71,9 @@ def partly_mapped(vmap: str, stack: str) -> dict[str, Setting]:
 def twice(data: Mapping[str, Any], floats: Sequence[str]) -> Form | None:
     kinds = {x: (data[x].shape, data[x].dtype) for x in floats if hasattr(data[x], "shape")}
     firsts = {name: next(x for x in kinds if kinds[x] == kinds[name]) for name in kinds}
-    ties = {name: first for name, first in firsts.items() if name != first}
-    given = ", ".join(ties.get(name, name) for name in data)
-    return Form(f"call({given})", ties=ties) if ties else None
+    changes = {name: first for name, first in firsts.items() if name != first}
+    given = ", ".join(changes.get(name, name) for name in data)
+    return Form(f"call({given})", changes=changes, ties=True) if changes else None
 
 
 def _is_unit(x: Any) -> bool:
