@@ -5,9 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection
 
+import numpy as np
+
+from .directions import spans
 from .errors import FunctionRaised
 from .rounding import value_spread
 from .subject import FLOAT64_EPSILON, REVERSE, Direction, Subject, Vector, moved
+
+# Over a step of this size, the real and the wide value must change alike to this share.
+_STEP, _ALIKE = 0.02, 1e-3
 
 
 class Estimator:
@@ -19,12 +25,29 @@ class Estimator:
         self.is_wide = self._has_gradient = not self._narrow_reason
 
     def _disagreement(self, wide: float) -> str:
-        distance = abs(wide - self.value)
+        if not self._is_rounding(abs(wide - self.value)):
+            return f"in float64 its value is {wide:.6g}, and not {self.value:.6g}"
+        if self.subject.may_draw_anew and self._differs_nearby():
+            return "in float64 it draws other random numbers"
+        return ""
+
+    def _is_rounding(self, distance: float) -> bool:
         is_near = distance <= 30 * self.subject.epsilon * abs(self.value)
         # Underflow leaves nothing for rounding to spread.
-        if is_near or distance < 1e-37 or distance <= 4 * value_spread(self.subject):
-            return ""
-        return f"in float64 its value is {wide:.6g}, and not {self.value:.6g}"
+        return is_near or distance < 1e-37 or distance <= 4 * value_spread(self.subject)
+
+    def _differs_nearby(self) -> bool:
+        """At one input, such as zeros, the value may be the same whatever is drawn."""
+        subject, point, random = self.subject, self.subject.point, np.random.default_rng(0)
+        # Upwards, so that zeros stay inside the domain of a root or a rate.
+        direction = {n: spans(x) * random.random(x.shape) for n, x in enumerate(point)}
+        try:
+            real = subject.value(moved(point, direction, _STEP)) - self.value
+            wide = subject.line(point, direction, ())(_STEP)
+        except FunctionRaised:
+            return False
+        allowed = max(_ALIKE, subject.epsilon / _STEP) * abs(wide)
+        return abs(real - wide) > allowed and not self._is_rounding(abs(real - wide))
 
     @property
     def remarks(self) -> list[str]:

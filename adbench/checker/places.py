@@ -30,6 +30,7 @@ _KINKED = re.compile(
 )
 DISAGREES = "the custom rule of {} disagrees with its function"
 PIECED = "no rule is wrong: the function is pieced together at this point"
+_WRONG_BRANCH = "{} takes a branch that has the right value here, but not the right slope"
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ class Place:
         if self.operation == "sqrt" and self.complaint.endswith("is infinite"):
             return "norm"
         return self.within or self.operation
+
+    @property
+    def is_pieced(self) -> bool:
+        """Whether it is only where parts of a function meet, each of which has the right rule."""
+        return self.complaint.startswith((PIECED, _WRONG_BRANCH))
 
     @property
     def code(self) -> str:
@@ -142,9 +148,7 @@ def wrong_rule(place: Place, inputs: Sequence[Any], changes: Iterable[tuple[Any,
     """For one of the framework's own operations. Its inputs have `changes` for a step each way."""
     place = replace(place, inputs=show_inputs(inputs), is_frameworks=False)
     if place.operation in BRANCHES:
-        return place.saying(
-            "{} takes a branch that has the right value here, but not the right slope"
-        )
+        return place.saying(_WRONG_BRANCH)
     # An input that moves the same way on both sides has a kink or a jump.
     is_broken = any(abs(a + b).max(initial=0) > abs(a - b).max(initial=0) for a, b in changes)
     is_tied = _KINKED.search(place.operation) and _has_tie(inputs)

@@ -120,6 +120,11 @@ class Subject(ABC):
         return True
 
     @property
+    def may_draw_anew(self) -> bool:
+        """Whether it draws random numbers, which a compiler or a wider type may draw otherwise."""
+        return False
+
+    @property
     def has_solver(self) -> bool:
         """Whether it may iterate to a tolerance, so that its derivative is only as good as that."""
         return False

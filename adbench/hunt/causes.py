@@ -30,6 +30,8 @@ class Cause(BaseModel):
     # In a library: the public function that was called, and the line or rule that is at fault.
     function: str | None = None
     origin: str | None = None
+    # Whether no one line is at fault: it has no place, or its function is pieced together.
+    is_vague: bool = Field(default=False, exclude=True)
     # Other operations whose alarms were put down to this one.
     also_in: list[str] = []
     # Once it has been examined: the language's operations that define it, the framework's
@@ -43,14 +45,10 @@ class Cause(BaseModel):
             return False
         outcomes = {self.outcome, other.outcome}
         if self.origin or other.origin:
-            # One with no place is known only by its function.
-            is_placeless = other.origin == other.function and other.function in (
-                *self.operations,
-                *self.also_in,
-            )
+            is_within = other.is_vague and other.function in (*self.operations, *self.also_in)
             is_alike = len(outcomes) == 1 or outcomes <= BAD_NUMBERS
             is_as_grave = other.slight or not self.slight
-            return (self.origin == other.origin or is_placeless) and is_alike and is_as_grave
+            return (self.origin == other.origin or is_within) and is_alike and is_as_grave
         if self.outcome == other.outcome and self._names_its_cause(other.signature):
             return True
         is_alike = len(outcomes) == 1 or (other.slight and outcomes <= BAD_NUMBERS)

@@ -277,6 +277,12 @@ def only_float32(w):
     return w.sin().sum()
 
 
+def drawn_by_type(x):
+    """It stands in for a compiler that has a generator of its own."""
+    noise = torch.rand(2, *x.shape)
+    return x * noise[x.element_size() // 8]
+
+
 def fails(model, x):
     model(x)
     raise KeyError("the user's own")
@@ -318,6 +324,7 @@ MODELS = {
     "padding row": ("pass", "(padding_idx)", squared, embedding, LABELS),
     "scripted": ("pass", "", squared, scripted, X),
     "only float32": ("pass", "in its own type", only_float32, X),
+    "other draws at zero": ("pass", "other random numbers", drawn_by_type, torch.zeros(4)),
     "python float": ("pass", "", lambda p, x: (p * x).sin().sum(), 2.0, X),
     "right rule": ("pass", "", *ruled(sine_off_by(1))),
     "frozen head": ("pass", "(frozen)", cut_head, heads, X, {"frozen": ["heads['box']"]}),

@@ -175,6 +175,32 @@ def test_a_nan_in_a_half_type_does_not_explain_one_in_float32():
     assert full.covers(half) and not half.covers(full)
 
 
+def test_a_function_that_is_pieced_together_is_one_finding_wherever_its_pieces_meet():
+    def cause(function, origin, is_vague):
+        facts = {"framework": "torch", "outcome": "wrong", "operations": [function]}
+        return Cause(**facts, function=function, origin=origin, is_vague=is_vague)
+
+    first = cause("a.f", "one line", True)
+    assert first.covers(cause("a.f", "another", True))
+    assert not first.covers(cause("a.f", "another", False))
+    assert not first.covers(cause("a.g", "another", True))
+
+
+@pytest.mark.parametrize(
+    ("expression", "moves"), [("1.0 * (x > 0) + (x < -1e-7)", False), ("x * (x > 0)", True)]
+)
+def test_a_jump_beside_the_point_does_not_hide_one_at_it(expression, moves):
+    code = """
+from adbench.worker.calls.programs import Program
+from adbench.worker.calls.screening import Screen
+
+program = Program(call, "jax")
+screen = Screen(program.subject(program.data, ["x"]))
+print(screen.moves(screen.subject.point, [0]))
+"""
+    assert printed_by(code, expression, x="jnp.zeros(1)") == f"{moves}\n"
+
+
 JITTED_AFTERWARDS = """
 import jax
 

@@ -240,6 +240,35 @@ def test_settings_crashes_and_the_frameworks_own_faults(project):
     assert coverage["never_called"] == ["layers.fetched"]
 
 
+SAMPLING = '''
+import torch
+
+def sample(image, zoom):
+    """>>> sample(torch.rand(1, 1, 2, 2), torch.ones(1))"""
+    grid = torch.zeros(1, 2, 2, 2) / zoom
+    return torch.nn.functional.grid_sample(image, grid, padding_mode="border", align_corners=True)
+
+def crop(image, zoom):
+    """>>> crop(torch.rand(1, 1, 2, 2), torch.ones(1))"""
+    return sample(image, zoom)[..., :1]
+'''
+
+
+@pytest.mark.torch
+def test_crashes_in_one_rule_are_one_finding_of_the_frameworks(project):
+    """The crash is the corpus's pytorch-24823."""
+    project.write("views.py", SAMPLING)
+    where = f"torch:{os.environ['ADBENCH_TEST_TORCH']}"
+    hunt = "hunt", "--in", "views", "--output", "found", "--env", where, "-j", "1"
+    with project.start(*hunt) as process:
+        assert any("first round ended" in line for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    (found,) = record(project)["findings"]
+    assert (found["origin"], found["fault_of"]) == ("the rule of grid_sampler2d", "framework")
+    assert (found["function"], found["also_in"]) == ("views.crop", ["views.sample"])
+
+
 @pytest.mark.torch
 def test_pytorchs_operators_are_not_accused_of_what_it_documents(project):
     names = [f"linalg.{x}" for x in ("qr", "cholesky_ex", "lu_factor_ex")]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,6 +32,11 @@ def backward(result: Any, leaves: Sequence[Any], *, create_graph: bool = False) 
         start = (result,), (torch.ones_like(result),), True, create_graph
         found = run(*start, tuple(leaves), allow_unreachable=True, accumulate_grad=False)
     return [torch.zeros_like(leaf) if g is None else g for g, leaf in zip(found, leaves)]
+
+
+def operation_of(node: Any) -> str:
+    name = re.sub(r"^.*::|^Linalg|Backward\d*$", "", node.name())
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
 
 
 def nodes(result: Any) -> list[Any]:

@@ -125,7 +125,9 @@ class TorchSubject(Subject):
         mode = self._wide(note)
         try:
             with self._widened(self.point, mode):
+                before = _generators()
                 value: float | str = _number(lambda: mode.finished(self._function()))
+                mode.has_drawn = not all(map(torch.equal, before, _generators()))
         except FunctionRaised as error:
             value = f"in float64 it raises {error}"
         return value, mode, places
@@ -140,6 +142,10 @@ class TorchSubject(Subject):
     @property
     def cuts(self) -> Mapping[str, Place]:
         return self._first_look[2][False]
+
+    @property
+    def may_draw_anew(self) -> bool:
+        return self._first_look[1].has_drawn
 
     @property
     def has_solver(self) -> bool:
@@ -286,6 +292,12 @@ class _Names(TorchFunctionMode):  # type: ignore[misc]
 
 def _name(place: Place, is_stop: bool) -> str:
     return f"{place.file}:{place.line}" + ("" if is_stop else f" {place.operation}")
+
+
+def _generators() -> list[Any]:
+    """Their states."""
+    gpus = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else ()
+    return [torch.get_rng_state(), *gpus]
 
 
 def _number(function: Callable[[], Any]) -> float:

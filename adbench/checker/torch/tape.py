@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +15,7 @@ from torch.utils._pytree import tree_leaves
 
 from ..frames import frames_of, running
 from ..places import Place, located
+from .graph import operation_of
 
 
 class Entry(NamedTuple):
@@ -102,9 +102,7 @@ class Tape(TorchDispatchMode):  # type: ignore[misc]
         number = node._sequence_nr()
         if number in self._rules:
             return self._rules[number]
-        name = re.sub(r"^.*::|^Linalg|Backward\d*$", "", node.name())
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
-        position = bisect.bisect_left(self._numbers, number)
+        name, position = operation_of(node), bisect.bisect_left(self._numbers, number)
         if number < self.first_number or position == len(self._entries):
             return Entry(number, Place(name), [])
         entry = self._entries[position]

@@ -69,7 +69,7 @@ class Wide(TorchFunctionMode):  # type: ignore[misc]
         super().__init__()
         self._usual_type, self._hold = usual_type, hold
         self._is_holding, self._calls_in_rule = False, 0
-        self.has_solver = self.has_narrowed = False
+        self.has_solver = self.has_narrowed = self.has_drawn = False
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:

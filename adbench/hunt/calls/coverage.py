@@ -58,7 +58,8 @@ class Coverage:
         for key, words in _HEADINGS.items():
             names = [*facts[key]]
             some = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
-            yield f"{words}: {len(names)}" + f" ({some})" * bool(names)
+            if names:
+                yield f"{words}: {len(names)} ({some})"
         if counts := facts["not_offered"]:
             yield "Not offered, and so no finding: " + ", ".join(
                 f"{way} by {n}" for way, n in counts.items()

@@ -20,7 +20,6 @@ from adbench.triage.advice import Advice
 
 _RECORDED = "as recorded"
 _HOW = {Outcome.WRONG: "is wrong", Outcome.NONFINITE: "is not finite", Outcome.CRASH: "crashes"}
-# Of a crash, it is not known.
 _WHOSE = {True: "framework", False: "library"}
 _LIMIT_S = 180
 
@@ -31,6 +30,7 @@ def cause_of(alarm: Event, framework: str) -> Cause:
         operations=[alarm["function"]],
         function=alarm["function"],
         origin=alarm["origin"],
+        is_vague=alarm["is_pieced"] or alarm["origin"] == alarm["function"],
         outcome=alarm["outcome"],
         order=alarm["order"],
         place="ordinary" if alarm["inputs"] == _RECORDED else "special",
@@ -76,8 +76,8 @@ def confirmed(
         "setting": alarm["setting"],
         **spread,
     }
-    # A crash is known by its signature, or by its class if that shows only the backward pass.
-    if row["outcome"] == Outcome.CRASH:
+    # Outside a rule, a crash is known by its signature, or by its class if that shows too little.
+    if row["outcome"] == Outcome.CRASH and not alarm["is_frameworks"]:
         is_telling = not row["signature_weak"] and " < " in row["signature"]
         owner = re.sub(r"(\.[A-Z]\w*)\.\w+$", r"\1", alarm["function"])
         alarm = alarm | {"origin": row["signature"] if is_telling else owner}

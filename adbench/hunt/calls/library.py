@@ -145,14 +145,16 @@ class LibraryHunt(Hunt):
 
 
 def _crash(reports: Iterable[Event]) -> list[Event]:
-    """The input that was being tried, if the trial crashed again."""
-    tried = [report for report in reports if report.keys() & {"trying", "crashed"}]
-    if len(tried) < 2 or "crashed" not in tried[-1] or not (last := tried[-2]["trying"]):
-        return []
-    facts = {
-        "origin": last["function"],
-        "outcome": Outcome.CRASH,
-        "kind": "",
-        "is_frameworks": None,
-    }
-    return [last | facts]
+    """If the trial crashed again: the input that was being tried, and the rule that was running."""
+    last, rule = None, ""
+    for report in reports:
+        match report:
+            case {"trying": last}:
+                rule = ""
+            case {"rule": rule}:
+                pass
+            case {"crashed": _} if last:
+                origin = f"the rule of {rule}" if rule else last["function"]
+                whose = {"origin": origin, "is_frameworks": bool(rule) or None, "is_pieced": False}
+                return [last | whose | {"outcome": Outcome.CRASH, "kind": ""}]
+    return []

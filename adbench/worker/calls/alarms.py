@@ -41,6 +41,7 @@ class Alarms:
         program = first.program
         facts = {"outcome": first.found.outcome, "kind": first.found.kind}
         whose = {"origin": first.origin, "is_frameworks": first.is_frameworks}
+        whose["is_pieced"] = any(place.is_pieced for place in first.found.places[:1])
 
         def send(data: Data) -> None:
             self.send(

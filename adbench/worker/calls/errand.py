@@ -111,6 +111,8 @@ def _limit(seconds: float) -> None:
 def _trials(wanted: Mapping[str, Any], adapter: str, send: Send) -> Iterator[sources.Task]:
     extend = partial(_limit, 3 * wanted["limit_s"])
     alarms = Alarms(send, extend, set(wanted["origins"]), wanted["is_narrated"])
+    if alarms.is_narrated:
+        dialects.named(adapter).tell_rules(lambda name: send(rule=name))
     # Every subject searches the heap for the call's state, none of which is older than its trial.
     gc.get_objects = inspect.unwrap(gc.get_objects)
 

@@ -124,8 +124,12 @@ class Screen:
         return all(near > far / 2 + 1e-9 for near, far in self._changes(point, range(len(point))))
 
     def moves(self, point: Vector, leaves: Collection[int]) -> bool:
-        """Whether they change the value, and by less for a shorter step, as no jump does."""
-        return any(near < far / 2 for near, far in self._changes(point, leaves))
+        """Whether they change the value, and far less for a shorter step, as no jump does.
+
+        No change at all shows a jump between the two steps, unless rounding could have hidden it.
+        """
+        changes = self._changes(point, leaves)
+        return any(near < far / 100 and (near or far < 1e-6) for near, far in changes)
 
     def _changes(self, point: Vector, leaves: Iterable[int]) -> Iterator[tuple[float, float]]:
         """On each side: how far the value moves for a much shorter step, and for the usual one."""

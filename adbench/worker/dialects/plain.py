@@ -95,6 +95,9 @@ class Dialect:
         """A context in which every line of compiled code runs again."""
         return nullcontext()
 
+    def tell_rules(self, tell: Callable[[str], None]) -> None:
+        """From now on, name each of its own rules as it starts, and nothing as it ends."""
+
     def has_weights(self, item: Any) -> bool:
         """Whether it is a layer that keeps weights, and takes their gradient for itself."""
         return False

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...checker.torch import graph
 from ...checker.torch.widening import uncompiled
 from . import settings
 from .plain import Dialect, LastRound, Samples
@@ -91,6 +92,20 @@ class TorchDialect(Dialect):
         types = {getattr(x, "dtype", None) for x in item.state_dict().values()}
         suffix = ".double()" * (torch.float64 in types) + ".eval()" * (not item.training)
         return ["torch.manual_seed(0)"] if types else [], suffix
+
+    def tell_rules(self, tell: Callable[[str], None]) -> None:
+        backward = torch.Tensor.backward
+
+        def told(result: Any, *given: Any, **named: Any) -> Any:
+            for node in graph.nodes(result):
+                is_custom = isinstance(node, torch.autograd.function.BackwardCFunction)
+                if not (is_custom or hasattr(node, "variable")):
+                    name = graph.operation_of(node)
+                    node.register_prehook(lambda _, name=name: tell(name))
+                    node.register_hook(lambda *_: tell(""))
+            return backward(result, *given, **named)
+
+        torch.Tensor.backward = told
 
     def has_weights(self, item: Any) -> bool:
         is_layer = (
