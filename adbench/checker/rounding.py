@@ -48,7 +48,13 @@ def _range(numbers: list[float]) -> float:
 
 
 def value_spread(subject: Subject) -> float:
-    return _range([value for value, _ in _samples(subject, subject.point, in_operations=True)])
+    """How far rounding moves the value."""
+    values = [value for value, _ in _samples(subject, subject.point, in_operations=True)]
+    gaps = np.diff(sorted(filter(np.isfinite, values)))
+    # A jump that rounding crosses is left out here, since other draws would hide behind it.
+    if subject.may_draw_anew and gaps.size:
+        return float(gaps.size * np.median(gaps))
+    return float(gaps.sum())
 
 
 class Claim:

@@ -283,6 +283,11 @@ def drawn_by_type(x):
     return x * noise[x.element_size() // 8]
 
 
+def drawn_beside_a_jump(x):
+    """As when a crop's size is the floor of a whole number."""
+    return drawn_by_type(x) + 10 * (torch.tensor(0.5) * 0.5 * 4).floor()
+
+
 def fails(model, x):
     model(x)
     raise KeyError("the user's own")
@@ -325,6 +330,7 @@ MODELS = {
     "scripted": ("pass", "", squared, scripted, X),
     "only float32": ("pass", "in its own type", only_float32, X),
     "other draws at zero": ("pass", "other random numbers", drawn_by_type, torch.zeros(4)),
+    "other draws beside a jump": ("pass", "in its own type", drawn_beside_a_jump, X),
     "python float": ("pass", "", lambda p, x: (p * x).sin().sum(), 2.0, X),
     "right rule": ("pass", "", *ruled(sine_off_by(1))),
     "frozen head": ("pass", "(frozen)", cut_head, heads, X, {"frozen": ["heads['box']"]}),
