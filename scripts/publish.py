@@ -1,6 +1,6 @@
 """Put a sweep's rows into the published dataset: python scripts/publish.py SWEEP PUBLISHED
 
-They replace every row that the same case had on the same release. Other rows stay, unless their
+They replace every row that the same variant had on the same release. Other rows stay, unless their
 case has been edited since.
 """
 
@@ -28,10 +28,10 @@ library = Library(find_cases([]))
 new = current_rows(sweep, library)
 if not new:
     sys.exit(f"{sweep} has no rows of the corpus's cases as they are now")
-case_and_release = itemgetter("case_id", "framework", "framework_version")
-swept = set(map(case_and_release, new))
+variant_and_release = itemgetter("case_id", "variant", "framework", "framework_version")
+swept = set(map(variant_and_release, new))
 old = current_rows(published, library)
-kept = [row for row in old if case_and_release(row) not in swept]
+kept = [row for row in old if variant_and_release(row) not in swept]
 replaced = list(published.glob("*.parquet"))
 dataset.append(published, kept + new)
 for path in replaced:

@@ -12,9 +12,9 @@ from adbench.results import dataset
 from adbench.results.reader import Results
 
 
-def row_of(prefix, framework, run_id, **columns):
+def row_of(prefix, framework, run_id, variant="default", **columns):
     (case,) = find_cases([prefix])
-    current = {"case_hash": case.hash(case.variants["default"], framework)}
+    current = {"variant": variant, "case_hash": case.hash(case.variants[variant], framework)}
     return make_row(case.id, framework=framework, run_id=run_id, **{**current, **columns})
 
 
@@ -38,16 +38,18 @@ def publish(tmp_path):
     return run
 
 
-def test_a_sweep_replaces_its_own_cases_and_releases_and_what_is_outdated(publish):
+def test_a_sweep_replaces_its_own_variants_and_releases_and_what_is_outdated(publish):
     old = [
         row_of("jax-39905", "jax", "replaced"),
         row_of("jax-39905", "jax", "other release", version="0.4.20"),
         row_of("jax-39905", "enzyme", "other framework"),
+        row_of("jax-39905", "jax", "other variant", variant="float64"),
         row_of("jax-21723", "jax", "other case"),
         row_of("jax-21723", "torch", "outdated", case_hash="before an edit"),
     ]
     done, runs = publish([row_of("jax-39905", "jax", "new")], old)
-    assert (done.returncode, runs) == (0, ["new", "other case", "other framework", "other release"])
+    kept = ["other case", "other framework", "other release", "other variant"]
+    assert (done.returncode, runs) == (0, ["new", *kept])
 
 
 def test_a_sweep_of_no_corpus_case_changes_nothing(publish):
