@@ -40,6 +40,12 @@ def test_every_case_reads_like_a_bug_report(cases):
     assert len(set(sources)) == len(sources) >= 100
 
 
+def test_no_control_is_held_to_the_short_time_limit_that_tells_a_hang(cases):
+    controls = [(c.id, v) for c in cases for v in c.variants.values() if not v.known]
+    limits = {(case_id, v.name): v.settings.limits.timeout for case_id, v in controls}
+    assert [name for name, limit in limits.items() if limit and limit < 60] == []
+
+
 def test_the_published_rows_agree_with_the_cases_as_they_stand(cases, published):
     assert [cell.name for cell in published.cells if cell.outdated] == []
     assert [cell.name for cell in published.surprises if not cell.flaky] == []
