@@ -24,8 +24,8 @@ SYNONYMS = {
     "compilation": "compile",
 }
 _FILLER_WORDS = """a an and are as at be by can com do does for from get gets github give gives has
-have how https i if in is issue it its jl me my of on or py returns so that the this to was what
-when which why with using home traceback most recent file line fault"""
+have how https i if in is issue it its jl me my of on or py returns so such that the this to was
+what when which why with using home traceback most recent file line fault"""
 FILLER = frozenset(_FILLER_WORDS.split())
 # Written so that JavaScript reads them alike.
 PATTERNS = {

@@ -58,7 +58,7 @@ def test_failing_lists_the_gravest_first_and_nothing_intended(say):
 @pytest.mark.parametrize(
     ("spec", "names"),
     [
-        ("torch==2.13.0", ["torch 2.13.0+cpu", *(f"torch 2.13.0+cpu #{n}" for n in (2, 3, 4))]),
+        ("torch==2.13.0", ["torch 2.13.0+cpu", *(f"torch 2.13.0+cpu #{n}" for n in range(2, 9))]),
         ("enzyme-ad==0.0.16", ["enzyme-jax 0.0.16"]),
         ("jax==0.4.33", ["jax 0.4.33 #1", "jax 0.4.33 #2"]),
         ("jax==0.4.33,equinox==0.11.6", ["jax 0.4.33 #2"]),
@@ -75,7 +75,7 @@ def test_a_release_means_the_environment_to_which_the_others_only_add_a_library(
     libraries = selection.env_ids_named("torch==2.13.0,kornia", results)
     (plain,) = selection.plainest(ids, results)
     assert len(results.where("env_id", [plain])) > 300
-    assert selection.plainest(libraries, results) == libraries and len(libraries) == 2
+    assert selection.plainest(libraries, results) == libraries and len(libraries) == 6
 
 
 def test_a_report_takes_cases_and_refuses_those_without_rows(say, own_rows):
