@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection
+from functools import cached_property
 
 import numpy as np
 
@@ -34,7 +35,11 @@ class Estimator:
     def _is_rounding(self, distance: float) -> bool:
         is_near = distance <= 30 * self.subject.epsilon * abs(self.value)
         # Underflow leaves nothing for rounding to spread.
-        return is_near or distance < 1e-37 or distance <= 4 * value_spread(self.subject)
+        return is_near or distance < 1e-37 or distance <= 4 * self._spread
+
+    @cached_property
+    def _spread(self) -> float:
+        return value_spread(self.subject)
 
     def _differs_nearby(self) -> bool:
         """At one input, such as zeros, the value may be the same whatever is drawn."""

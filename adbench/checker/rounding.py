@@ -50,11 +50,11 @@ def _range(numbers: list[float]) -> float:
 def value_spread(subject: Subject) -> float:
     """How far rounding moves the value."""
     values = [value for value, _ in _samples(subject, subject.point, in_operations=True)]
+    if not subject.may_draw_anew:
+        return _range(values)
+    # A jump that rounding crosses is left out, since other draws would hide behind it.
     gaps = np.diff(sorted(filter(np.isfinite, values)))
-    # A jump that rounding crosses is left out here, since other draws would hide behind it.
-    if subject.may_draw_anew and gaps.size:
-        return float(gaps.size * np.median(gaps))
-    return float(gaps.sum())
+    return float(gaps.size * np.median(gaps)) if gaps.size else 0.0
 
 
 class Claim:

@@ -186,21 +186,6 @@ def test_a_function_that_is_pieced_together_is_one_finding_wherever_its_pieces_m
     assert not first.covers(cause("a.g", "another", True))
 
 
-@pytest.mark.parametrize(
-    ("expression", "moves"), [("1.0 * (x > 0) + (x < -1e-7)", False), ("x * (x > 0)", True)]
-)
-def test_a_jump_beside_the_point_does_not_hide_one_at_it(expression, moves):
-    code = """
-from adbench.worker.calls.programs import Program
-from adbench.worker.calls.screening import Screen
-
-program = Program(call, "jax")
-screen = Screen(program.subject(program.data, ["x"]))
-print(screen.moves(screen.subject.point, [0]))
-"""
-    assert printed_by(code, expression, x="jnp.zeros(1)") == f"{moves}\n"
-
-
 JITTED_AFTERWARDS = """
 import jax
 
@@ -261,10 +246,18 @@ def test_an_argument_that_moves_nothing_is_not_accused_where_all_arrays_are_dege
 
 
 @pytest.mark.parametrize(
-    ("expression", "moves"),
-    [("jnp.sign(x)", False), ("0 * x", False), ("x", True), ("x * x", True)],
+    ("expression", "size", "moves"),
+    [
+        ("jnp.sign(x)", 2, False),
+        ("0 * x", 2, False),
+        ("x", 2, True),
+        ("x * x", 2, True),
+        # A jump beside the point does not hide the one at it.
+        ("1.0 * (x > 0) + (x < -1e-7)", 1, False),
+        ("x * (x > 0)", 1, True),
+    ],
 )
-def test_a_jump_does_not_count_as_moving_the_value(expression, moves):
+def test_a_jump_does_not_count_as_moving_the_value(expression, size, moves):
     code = """
 from adbench.worker.calls.programs import Program
 from adbench.worker.calls.screening import Screen
@@ -273,7 +266,7 @@ program = Program(call, "jax")
 screen = Screen(program.subject(program.data, ["x"]))
 print(screen.moves(screen.subject.point, [0]))
 """
-    assert printed_by(code, expression, x="jnp.zeros(2)") == f"{moves}\n"
+    assert printed_by(code, expression, x=f"jnp.zeros({size})") == f"{moves}\n"
 
 
 def test_labels_of_plus_and_minus_one_are_kept():
