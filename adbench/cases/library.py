@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +22,10 @@ class Library:
                 for framework in variant.code:
                     key = case.id, variant.name, case.hash(variant, framework)
                     self._variants.setdefault(key, (case, variant))
+
+    def __iter__(self) -> Iterator[Case]:
+        """One case for each id."""
+        return (first for first, *_ in self._cases.values())
 
     def case(self, case_id: str) -> Case | None:
         return self._cases[case_id][0] if case_id in self._cases else None

@@ -11,7 +11,7 @@ from adbench.errors import UsageError
 from adbench.report import selection
 from adbench.report.info import print_info
 from adbench.report.model import build_report
-from adbench.report.searching import environments_named
+from adbench.report.unrun import Versions, environments_named
 from adbench.results.reader import Results
 
 
@@ -25,7 +25,7 @@ def command(
     whole = build_report(rows, library, None if specs else rows.where("case_id", [case_id]))
     columns, versions = environments_named(specs, whole)
     report = selection.only(whole, {case_id}, columns if specs else None)
-    ran = [(column.framework, column.packages) for column in report.columns]
+    ran = [Versions.of(column) for column in report.columns]
     unrun = [installed for installed in versions if installed not in ran]
     print_info(case_id, report, unrun, terminal.console(), argument=case if paths else "")
 

@@ -22,6 +22,7 @@ from adbench.report.matrix import print_full, print_matrix
 from adbench.report.model import Column, Report, build_report
 from adbench.report.records import as_csv, as_json
 from adbench.report.summary import print_closing, print_failing, print_summary
+from adbench.report.unrun import failures_without_rows
 
 _FORMAT_OF_SUFFIX = {".html": "html", ".md": "markdown", ".json": "json", ".csv": "csv"}
 # The short report of named cases ends with their matrix, if that has no more lines than this.
@@ -64,13 +65,19 @@ def command(
     )
     files = [argument for argument in arguments if argument and Path(argument).exists()]
     made = build_report(open_results(folder), library_for([folder], [*(cases or []), *files]))
-    if arguments or specs:
-        made = selection.narrowed(made, arguments, specs)
+    lists_all = failing and form == "table" and not arguments
+    presumed = {spec: failures_without_rows(made, spec) for spec in specs if lists_all}
+    stored = [s for s in specs if not presumed.get(s) or selection.columns_named(s, made)]
+    if arguments or stored:
+        made = selection.narrowed(made, arguments, stored)
+    elif specs:
+        made = selection.only(made, ())
     listed = (made.columns if specs else scores.newest(scores.scores(made))) if failing else []
 
     def print_table(out: Console) -> None:
         if failing:
-            print_failing(made, listed, out)
+            releases = {name: cases for found in presumed.values() for name, cases in found.items()}
+            print_failing(made, listed, releases, out)
         elif full:
             print_full(made, out)
         else:

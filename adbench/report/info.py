@@ -11,13 +11,11 @@ from rich.console import Console
 from adbench.cases.case import DEFAULT_VARIANT, Case, Variant
 from adbench.catalogue.operations import operations_of
 from adbench.catalogue.working import controls, note_of
-from adbench.frameworks.registry import frameworks
-from adbench.judging.verdict import known_here
 from adbench.outcome import FAILURES, Outcome
 from adbench.report import notes, scores
 from adbench.report.logs import excerpt
 from adbench.report.model import Cell, Report
-from adbench.report.searching import Versions
+from adbench.report.unrun import Versions, presumed
 from adbench.report.values import got_and_right
 from adbench.terminal import WIDTH, new_table, one_line, paragraph, print_table, printable
 
@@ -42,6 +40,8 @@ def print_info(
         paragraph(out, _presumption(case, installed), 2)
     if not (cells or unrun):
         paragraph(out, "It has no rows. `adbench run` makes some.", 2)
+    if case:
+        _print_ranges(case, out)
     if failure:
         _print_failure(failure, report, out)
     if case:
@@ -90,11 +90,27 @@ def _print_releases(cells: Sequence[Cell], out: Console) -> None:
     print_table(out, table, indent=2)
 
 
+def _print_ranges(case: Case, out: Console) -> None:
+    """Rows are from few releases. These say where between them a failure starts and ends."""
+    meant_to_pass = {variant.name for variant in controls(case)}
+    ranges = dict.fromkeys(
+        (known.versions, known.outcome)
+        for variant in case.variants.values()
+        for known in variant.known
+        if variant.name not in meant_to_pass and known.certain
+        if any(not span.startswith("==") for span in known.when.values())
+    )
+    if ranges:
+        _heading(out, "Known ranges")
+        table = new_table("releases", "outcome", headed=False)
+        for versions, outcome in ranges:
+            table.add_row(one_line(versions), outcome)
+        print_table(out, table, indent=2)
+
+
 def _presumption(case: Case | None, installed: Versions) -> str:
-    framework, packages = installed
-    variants = [v for v in case.variants.values() if framework in v.code] if case else []
-    known = [failure for v in variants for failure in known_here(v.known, *installed)]
-    name = f"{framework} {packages.get(frameworks()[framework].package, '')}".strip()
+    known = [failure.known for failure in presumed(case, installed)] if case else []
+    name = installed.name
     if not known:
         return f"{name}: not run, and no known failure is recorded for it."
     first = max(known, key=lambda failure: failure.certain)

@@ -20,8 +20,12 @@ def kind(cell: Cell) -> str:
 
 
 def gravity(cell: Cell) -> tuple[int, int]:
+    return gravity_of(cell.label, cell.outcome)
+
+
+def gravity_of(label: str | None, outcome: Outcome) -> tuple[int, int]:
     """Sorts failures with the gravest first: by their label, and then by their outcome."""
-    return KINDS.index(kind(cell)), BY_GRAVITY.index(cell.outcome)
+    return KINDS.index(label or UNLABELLED), BY_GRAVITY.index(outcome)
 
 
 def is_failing(cell: Cell) -> bool:

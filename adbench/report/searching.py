@@ -1,6 +1,6 @@
 """`adbench search`: the cases that fit a query, and where each fails."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.console import Console
@@ -10,10 +10,8 @@ from adbench.catalogue.operations import operations_of
 from adbench.catalogue.pasted_failures import Likeness, Pasted
 from adbench.catalogue.ranking import Index
 from adbench.catalogue.terms import terms
-from adbench.frameworks.targets import framework_pinned, read_specs
-from adbench.judging.verdict import known_here
 from adbench.outcome import FAILURES
-from adbench.report import scores, selection
+from adbench.report import scores, unrun
 from adbench.report.model import Cell, Column, Report
 from adbench.report.scores import Score
 from adbench.terminal import paragraph
@@ -25,8 +23,6 @@ _REMARKS = {
     Likeness.SIGNATURE: "Its failure has the same signature as yours",
     Likeness.MESSAGE: "Only its message is like yours, so the cause may be unrelated",
 }
-# A framework's name, and the versions of its packages.
-Versions = tuple[str, Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -83,11 +79,12 @@ def search(report: Report, cases: Sequence[Case], query: str, specs: Sequence[st
     by_id, scored = {case.id: case for case in cases}, scores.scores(report)
     everything = dict.fromkeys(by_id, (Likeness.WORDS, True))
     matches = _matches(report, cases, query) if query.strip() else everything
-    columns, versions = environments_named(specs, report)
+    columns, versions = unrun.environments_named(specs, report)
     hits = []
     for case in (by_id[name] for name in matches if name in by_id):
         cells = [cell for column in columns if (cell := scored[column].cases.get(case.id))]
-        presumed = not cells and any(is_known_to_fail(case, installed) for installed in versions)
+        known = (p.known for installed in versions for p in unrun.presumed(case, installed))
+        presumed = not cells and any(failure.certain for failure in known)
         if not specs or presumed or any(cell.outcome in FAILURES for cell in cells):
             hits.append(Hit(case, _failing_releases(case, scored), *matches[case.id], presumed))
     return hits
@@ -96,26 +93,6 @@ def search(report: Report, cases: Sequence[Case], query: str, specs: Sequence[st
 def _failing_releases(case: Case, scored: dict[Column, Score]) -> list[str]:
     cells = (score.cases.get(case.id) for score in scored.values())
     return [cell.column.name for cell in cells if cell and cell.outcome in FAILURES]
-
-
-def environments_named(specs: Sequence[str], report: Report) -> tuple[list[Column], list[Versions]]:
-    """Those with rows, and the packages of all. Of one without rows, only its pins are known."""
-    columns: list[Column] = []
-    versions: list[Versions] = []
-    for text in specs:
-        if found := selection.columns_named(text, report):
-            columns += found
-            versions += [(column.framework, column.packages) for column in found]
-        elif pinned := [spec.pins for spec in read_specs([text]) if spec.pins]:
-            versions += [(framework_pinned(p).name, {x.name: x.version for x in p}) for p in pinned]
-        else:
-            selection.columns_or_refusal(text, report)
-    return columns, versions
-
-
-def is_known_to_fail(case: Case, installed: Versions) -> bool:
-    variants = (variant for variant in case.variants.values() if installed[0] in variant.code)
-    return any(known.certain for v in variants for known in known_here(v.known, *installed))
 
 
 def print_hits(hits: Sequence[Hit], report: Report, out: Console, *, ranked: bool) -> None:

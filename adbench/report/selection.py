@@ -71,10 +71,15 @@ def columns_named(text: str, report: Report) -> list[Column]:
     return [column for column in report.columns if column.env_id in ids]
 
 
+def samples(results: Results) -> Collection[Row]:
+    """The id, framework and packages of each environment."""
+    _, firsts = np.unique(results.codes("env_id"), return_index=True)
+    return results.fetch(firsts.tolist(), ["env_id", "framework", "packages"]).values()
+
+
 def env_ids_named(text: str, results: Results) -> list[str]:
     """By a framework's name, an environment's id or label, or any SPEC that `run` takes."""
-    _, firsts = np.unique(results.codes("env_id"), return_index=True)
-    rows = results.fetch(firsts.tolist(), ["env_id", "framework", "packages"]).values()
+    rows = samples(results)
     word, path = text.strip().lower(), Path(text.strip())
     found = [
         row["env_id"]

@@ -1,16 +1,17 @@
 """The short report for a terminal, and the list of what fails."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
 from adbench.cases.schema import INTENDED
 from adbench.outcome import SURPRISES, Outcome
-from adbench.report import notes, scores
-from adbench.report.model import Cell, Column, Report
+from adbench.report import notes, scores, selection
+from adbench.report.model import Cell, Column, Report, job_name
 from adbench.report.packages import package_lines
 from adbench.report.scores import Score
+from adbench.report.unrun import Presumed
 from adbench.results import reruns
 from adbench.terminal import STYLES, new_table, one_line, paragraph, print_table
 
@@ -58,8 +59,15 @@ def print_summary(report: Report, out: Console) -> None:
         paragraph(out, f"broken: {cell.name} on {cell.column.name}: {cell.row['message']}", 2)
     if len(broken) > _BROKEN:
         paragraph(out, f"and {len(broken) - _BROKEN} more broken jobs", 2)
-    print_counts(scored, out)
-    for line in package_lines(report, namesakes_only=len(scored) > _FEW_ENVIRONMENTS):
+    partial = [column for column, score in scored.items() if score.is_partial]
+    hidden = partial if len(partial) > _FEW_ENVIRONMENTS else []
+    shown = {column: score for column, score in scored.items() if column not in hidden}
+    print_counts(shown, out)
+    if hidden:
+        more = f"--full has {len(hidden)} more environments, which ran few of the cases."
+        paragraph(out, more, style="dim")
+    listed = selection.only(report, None, shown)
+    for line in package_lines(listed, namesakes_only=len(shown) > _FEW_ENVIRONMENTS):
         paragraph(out, line, limit=None)
     for column in scores.newest(scored):
         if failing := scored[column].failing:
@@ -97,7 +105,12 @@ def print_counts(scored: dict[Column, Score], out: Console) -> None:
         paragraph(out, scores.CAVEAT, style="dim")
 
 
-def print_failing(report: Report, columns: Sequence[Column], out: Console) -> None:
+def print_failing(
+    report: Report,
+    columns: Sequence[Column],
+    presumed: Mapping[str, Sequence[Presumed]],
+    out: Console,
+) -> None:
     scored = scores.scores(report)
     for warning in notes.warnings(report):
         paragraph(out, f"Warning: {warning}", style="bold")
@@ -112,10 +125,26 @@ def print_failing(report: Report, columns: Sequence[Column], out: Console) -> No
         counts = f"{len(score.failing)} of {score.ran} cases fail{intended}.{partial}"
         paragraph(out, f"{column.name}: {counts}", style="bold")
         for cell in score.failing:
-            label = f", {cell.label.replace('_', ' ')}" if cell.label else ""
-            paragraph(out, f"{cell.name}: {_outcome(cell)}{label}", 2, STYLES[cell.verdict])
+            line = f"{cell.name}: {_outcome(cell)}{_label(cell.label)}"
+            paragraph(out, line, 2, STYLES[cell.verdict])
             if case := report.library.case(cell.key[0]):
                 paragraph(out, case.title, 4)
+    for number, (release, failures) in enumerate(presumed.items(), len(columns)):
+        if number:
+            out.print()
+        _print_presumed(release, failures, out)
+
+
+def _print_presumed(release: str, failures: Sequence[Presumed], out: Console) -> None:
+    paragraph(out, f"Known to fail on {release}, with no row here: {len(failures)}", style="bold")
+    for failure in failures:
+        name = job_name(failure.case.id, failure.variant.name)
+        paragraph(out, f"{name}: {failure.known.outcome}{_label(failure.label)}", 2)
+        paragraph(out, failure.case.title, 4)
+
+
+def _label(label: str | None) -> str:
+    return f", {label.replace('_', ' ')}" if label else ""
 
 
 def _print_failures(cells: Sequence[Cell], out: Console) -> None:

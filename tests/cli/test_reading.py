@@ -38,7 +38,10 @@ def own_rows(project):
 def test_the_published_report_is_short_even_beside_rows_of_ones_own(say, own_rows):
     lines = say("report", "--results", "published").splitlines()
     assert len(lines) <= 120 and max(map(len, lines)) <= 80
-    assert any(line.startswith("jax 0.4.26*") for line in lines)
+    assert not any(line.startswith("jax 0.4.26") for line in lines)
+    assert any(line.startswith("--full has") for line in lines)
+    few = say("report", "--results", "published", "--env", "jax==0.4.26", "--env", "jax==0.5.2")
+    assert "jax 0.4.26*" in few
     one = say("report", "--results", "published", "--env", "JAX == 0.10.2")
     assert len(one.splitlines()) <= 23 and "No surprises" in one and "enzyme-jax 0" not in one
 
@@ -53,6 +56,29 @@ def test_failing_lists_the_gravest_first_and_nothing_intended(say):
     text = say("report", "--failing", "--env", "jax==0.10.2")
     places = [text.index(case) for case in ("jax-37635-", "xla-48719-", "jax-16579-", "jax-40343-")]
     assert places == sorted(places) and "jax-21723-" not in text and "equinox-745-" not in text
+
+
+@pytest.mark.parametrize(
+    ("spec", "listed", "unlisted"),
+    [
+        ("torch==2.12.1", ["pytorch-183604-"], ["jax-21723-"]),
+        ("torch==2.14.0", ["pytorch-196696-"], ["pytorch-183604-"]),
+        # One case has rows there.
+        ("jax==0.7.2", ["jax-32157-", "jax-37635-"], ["jax-21723-", "jax-23854-"]),
+    ],
+)
+def test_failing_fills_in_a_release_that_was_not_swept(say, spec, listed, unlisted):
+    text = say("report", "--failing", "--env", spec)
+    assert f"Known to fail on {spec.replace('==', ' ')}, with no row here" in text
+    assert [text.count(case) for case in listed + unlisted] == [1] * len(listed) + [0] * len(
+        unlisted
+    )
+
+
+@pytest.mark.parametrize("spec", ["jax==9.0", "enzyme==0.13.100", "jax==0.4.1"])
+def test_failing_presumes_nothing_of_a_release_outside_the_dated_ranges(say, spec):
+    with pytest.raises(UsageError, match="no row is from"):
+        say("report", "--failing", "--env", spec)
 
 
 @pytest.mark.parametrize(
@@ -162,6 +188,7 @@ def test_search_keeps_to_what_fails_in_an_environment(say):
         ),
         ("equinox-745", ["pull/749", "jax 0.4.20, 0.4.28 ", "Signature: ValueError", "raise Val"]),
         ("jax-33348", ["Fatal Python error: Segmentation fault", "Workaround: the variant no-"]),
+        ("pytorch-183604", ["Known ranges\n  torch>=2.11.0,<=2.12.1  wrong"]),
         ("jax-39799", ["What works: the variant normal"]),
     ],
 )
