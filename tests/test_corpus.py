@@ -10,7 +10,7 @@ from adbench import locations
 from adbench.cases.discovery import find_cases
 from adbench.cases.library import Library
 from adbench.frameworks.jax import STANDARD_RELEASES
-from adbench.outcome import FAILURES
+from adbench.outcome import FAILURES, UNDECIDED
 from adbench.process import machine
 from adbench.report.model import build_report
 from adbench.results.reader import Results
@@ -87,6 +87,21 @@ def test_every_enzyme_variant_has_a_row_on_the_two_newest_releases(cases, publis
     run = {cell.key for cell in cells if cell.column.framework_version == release}
     wanted = {(c.id, v.name) for c in cases for v in c.variants.values() if "enzyme" in v.code}
     assert wanted and wanted - run == set()
+
+
+def test_every_workaround_has_run_on_each_release_where_its_case_fails(published):
+    def place(cell):
+        return cell.key[0], cell.column.name
+
+    run = {(*place(c), c.key[1]) for c in published.cells if c.outcome not in UNDECIDED}
+    wanted = {
+        (*place(cell), variant.name)
+        for cell in published.cells
+        if cell.outcome in FAILURES and cell.key[1] == "default"
+        for variant in published.library.case(cell.key[0]).variants.values()
+        if variant.is_workaround and not variant.settings.needs.gpu
+    }
+    assert wanted and sorted(wanted - run) == []
 
 
 def test_no_published_row_has_a_local_path(published):

@@ -60,9 +60,10 @@ class Scrubber:
 
 @cache
 def _local_paths() -> re.Pattern[str]:
-    """Any other path into this machine, outside the folders that every system has."""
+    """Any other path into this machine or a home, outside the folders that every system has."""
     tops = "|".join(re.escape(p.name) for p in Path("/").iterdir() if p.name not in _SYSTEM_FOLDERS)
-    return re.compile(rf"(?<![\w>~.])/(?:{tops or 'home'})(?:/[\w.+@-]+)*/([\w.+@-]+)")
+    part = r"[\w.+@-]+"
+    return re.compile(rf"(?<![\w>~.])(?:/(?:{tops or 'home'})|~/{part})(?:/{part})*/({part})")
 
 
 @cache

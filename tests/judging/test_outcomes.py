@@ -205,7 +205,8 @@ def test_a_fault_in_the_harness_is_broken_and_does_not_end_the_sweep(script, mon
 
 def test_a_known_folder_is_recognised_with_a_tilde_too():
     scrub = Scrubber({str(Path.home() / "julia"): "<env>"})
-    assert scrub("@ ~/julia/lapack.jl:4 ~/julian/a.jl") == "@ <env>/lapack.jl:4 ~/julian/a.jl"
+    assert scrub("@ ~/julia/lapack.jl:4 ~/julian/a.jl") == "@ <env>/lapack.jl:4 <path>/a.jl"
+    assert scrub(f"at {Path.home()}/clients/acme/libx.so (line)") == "at <path>/libx.so (line)"
 
 
 def test_no_row_holds_a_local_path(project, jax_env):
