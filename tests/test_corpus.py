@@ -59,8 +59,9 @@ def test_the_published_rows_agree_with_the_cases_as_they_stand(cases, published)
 def test_every_case_has_been_seen_to_fail_and_to_pass(cases, published):
     failed = {c.key[0] for c in published.cells if c.outcome in FAILURES and c.key[1] == "default"}
     passed = {c.key[0] for c in published.cells if c.outcome == "pass" and c.key[1] != "default"}
-    # Reported on a GPU, and no row is from one.
-    assert failed | {"jax-23854-map-callback"} == passed == {case.id for case in cases}
+    # Reported on a GPU and on Julia 1.11, and no row is from either.
+    unseen = {"jax-23854-map-callback", "enzyme-2869-complex-matrix-product"}
+    assert failed ^ unseen == passed == {case.id for case in cases}
 
 
 def test_every_jax_variant_has_a_row_on_each_release_of_the_ladder(cases, published):
