@@ -95,12 +95,15 @@ def env_ids_named(text: str, results: Results) -> list[str]:
 
 
 def plainest(ids: Sequence[str], results: Results) -> list[str]:
-    """The environment to which the others only add packages, or else all of them."""
-    firsts = [int(results.where("env_id", [name])[0]) for name in ids]
-    rows = results.fetch(firsts, ["env_id", "packages"]).values()
+    """The environment that stands for a release, or else all of them.
+
+    The others only add packages to it, or together have under half as many rows.
+    """
+    rows = [row for row in samples(results) if row["env_id"] in ids]
     packages = {row["env_id"]: row["packages"].items() for row in rows}
     plain = [name for name in ids if all(packages[name] <= other for other in packages.values())]
-    return plain or [*ids]
+    sizes = {name: len(results.where("env_id", [name])) for name in ids}
+    return plain or [name for name in ids if 3 * sizes[name] > 2 * sum(sizes.values())] or [*ids]
 
 
 def _labelled(label: str, results: Results) -> list[str]:

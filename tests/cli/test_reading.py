@@ -95,7 +95,7 @@ def test_which_environments_a_spec_names(spec, names):
     assert [column.name for column in selection.columns_named(spec, published())] == names
 
 
-def test_a_release_means_the_environment_to_which_the_others_only_add_a_library():
+def test_a_release_means_its_main_environment_and_not_those_of_libraries():
     results = published().results
     ids = selection.env_ids_named("torch==2.13.0", results)
     libraries = selection.env_ids_named("torch==2.13.0,kornia", results)
