@@ -10,36 +10,29 @@ from functools import cache
 
 from adbench.cases.case import Case, Variant
 from adbench.cases.discovery import corpus_outline
-from adbench.cases.schema import INTENDED, LABELS, Known
+from adbench.cases.schema import INTENDED, LABELS
 from adbench.catalogue.operations import (
     COMMONPLACE,
     SECOND_ORDER,
     canonical,
     operations_of_variant,
 )
+from adbench.catalogue.presumed import Presumed, presumed
 from adbench.catalogue.terms import terms
 from adbench.catalogue.working import note_of, workaround_on
 from adbench.frameworks.registry import frameworks
-from adbench.judging.verdict import known_here
 
 _HIGHER_ORDER = re.compile(r"second deriv|third deriv|twice|over reverse|hessian", re.I)
 
 
 @dataclass(frozen=True)
-class RelatedCase:
+class RelatedCase(Presumed):
     """A case that is known to fail in the environment asked about."""
 
-    case: Case
-    variant: Variant
-    known: Known
     # The operations that the case is about, all of which the code uses.
     operations: frozenset[str]
     framework: str
     version: str
-
-    @property
-    def label(self) -> str | None:
-        return self.known.label or self.case.label
 
     @property
     def is_at_home(self) -> bool:
@@ -129,13 +122,8 @@ def _related(given: set[str], framework: str, packages: Mapping[str, str]) -> It
     for case in corpus():
         if _HIGHER_ORDER.search(case.title) and SECOND_ORDER not in given:
             continue
-        for variant in case.variants.values():
-            here = (
-                known_here(variant.known, framework, packages) if framework in variant.code else ()
-            )
-            certain = [known for known in here if known.certain]
-            if certain and (about := subject(case, variant)) and about <= given:
+        for failure in presumed(case, framework, packages):
+            variant, known = failure.variant, failure.known
+            if known.certain and (about := subject(case, variant)) and about <= given:
                 version = packages.get(frameworks()[framework].package, "")
-                yield from (
-                    RelatedCase(case, variant, k, about, framework, version) for k in certain
-                )
+                yield RelatedCase(case, variant, known, about, framework, version)

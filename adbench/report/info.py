@@ -15,7 +15,7 @@ from adbench.outcome import FAILURES, Outcome
 from adbench.report import notes, scores
 from adbench.report.logs import excerpt
 from adbench.report.model import Cell, Report
-from adbench.report.unrun import Versions, presumed
+from adbench.report.unrun import Versions
 from adbench.report.values import got_and_right
 from adbench.terminal import WIDTH, new_table, one_line, paragraph, print_table, printable
 
@@ -109,7 +109,7 @@ def _print_ranges(case: Case, out: Console) -> None:
 
 
 def _presumption(case: Case | None, installed: Versions) -> str:
-    known = [failure.known for failure in presumed(case, installed)] if case else []
+    known = [failure.known for failure in installed.failures_of(case)] if case else []
     name = installed.name
     if not known:
         return f"{name}: not run, and no known failure is recorded for it."

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 from adbench.cases.case import DEFAULT_VARIANT, Case
 from adbench.cases.library import Library
@@ -18,6 +19,7 @@ from adbench.results.reader import Positions, Results
 from adbench.results.row import SCHEMA, Row
 from adbench.versions import version_order
 
+Key = TypeVar("Key")
 # A wrong number comes first, because nothing tells its user.
 BY_GRAVITY = (
     Outcome.WRONG,
@@ -227,13 +229,17 @@ def _columns(rows: Sequence[Row], jobs: Counter[tuple[str, str]]) -> list[Column
     return [column for alike in releases.values() for column in _headed(alike, jobs)]
 
 
+def dominant(sizes: Mapping[Key, int]) -> list[Key]:
+    """The one that is over twice as large as all the others together, if any is."""
+    return [key for key, size in sizes.items() if 3 * size > 2 * sum(sizes.values())]
+
+
 def _headed(columns: Sequence[Column], jobs: Counter[tuple[str, str]]) -> list[Column]:
     """Environments of one release are told apart by a number, which the report explains.
 
     One that ran over twice as many jobs as all the others together stands for the release.
     """
-    ran = {column: jobs[column.env_id, column.bridge] for column in columns}
-    main = [column for column in columns if 3 * ran[column] > 2 * sum(ran.values())]
+    main = dominant({column: jobs[column.env_id, column.bridge] for column in columns})
     version = columns[0].framework_version or "absent"
     return [
         replace(column, heading=version if column in main else f"{version} #{number}")

@@ -83,7 +83,7 @@ def search(report: Report, cases: Sequence[Case], query: str, specs: Sequence[st
     hits = []
     for case in (by_id[name] for name in matches if name in by_id):
         cells = [cell for column in columns if (cell := scored[column].cases.get(case.id))]
-        known = (p.known for installed in versions for p in unrun.presumed(case, installed))
+        known = (p.known for installed in versions for p in installed.failures_of(case))
         presumed = not cells and any(failure.certain for failure in known)
         if not specs or presumed or any(cell.outcome in FAILURES for cell in cells):
             hits.append(Hit(case, _failing_releases(case, scored), *matches[case.id], presumed))

@@ -11,7 +11,7 @@ from adbench.cases.discovery import find_cases, ids_starting
 from adbench.environments.spec import LATEST, Spec
 from adbench.errors import UsageError
 from adbench.frameworks.targets import framework_pinned, read_specs
-from adbench.report.model import Column, Report
+from adbench.report.model import Column, Report, dominant
 from adbench.results.reader import Results
 from adbench.results.row import Row
 from adbench.versions import in_range, version_order
@@ -103,7 +103,7 @@ def plainest(ids: Sequence[str], results: Results) -> list[str]:
     packages = {row["env_id"]: row["packages"].items() for row in rows}
     plain = [name for name in ids if all(packages[name] <= other for other in packages.values())]
     sizes = {name: len(results.where("env_id", [name])) for name in ids}
-    return plain or [name for name in ids if 3 * sizes[name] > 2 * sum(sizes.values())] or [*ids]
+    return plain or dominant(sizes) or [*ids]
 
 
 def _labelled(label: str, results: Results) -> list[str]:

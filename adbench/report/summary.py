@@ -6,12 +6,12 @@ from rich.console import Console
 from rich.text import Text
 
 from adbench.cases.schema import INTENDED
+from adbench.catalogue.presumed import Presumed
 from adbench.outcome import SURPRISES, Outcome
 from adbench.report import notes, scores, selection
 from adbench.report.model import Cell, Column, Report, job_name
 from adbench.report.packages import package_lines
 from adbench.report.scores import Score
-from adbench.report.unrun import Presumed
 from adbench.results import reruns
 from adbench.terminal import STYLES, new_table, one_line, paragraph, print_table
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from adbench.cases.case import Case, Variant
-from adbench.cases.schema import INTENDED, Known
+from adbench.cases.case import Case
+from adbench.cases.schema import INTENDED
+from adbench.catalogue.presumed import Presumed, presumed
 from adbench.frameworks.registry import frameworks
 from adbench.frameworks.targets import framework_pinned, read_specs
-from adbench.judging.verdict import known_here
 from adbench.outcome import Outcome
 from adbench.report import scores, selection
 from adbench.report.model import Column, Report
@@ -33,26 +33,12 @@ class Versions:
         is_comparable = bool(self.release) and self.framework == other.framework
         return is_comparable and version_order(self.release) <= version_order(other.release)
 
+    def failures_of(self, case: Case) -> Iterator[Presumed]:
+        return presumed(case, self.framework, self.packages)
+
     @classmethod
     def of(cls, column: Column) -> "Versions":
         return cls(column.framework, column.packages)
-
-
-@dataclass(frozen=True)
-class Presumed:
-    """A failure that is known of a release, with no row to show it."""
-
-    case: Case
-    variant: Variant
-    known: Known
-
-    @property
-    def label(self) -> str | None:
-        return self.known.label or self.case.label
-
-    @property
-    def gravity(self) -> tuple[int, int]:
-        return scores.gravity_of(self.label, Outcome(self.known.outcome))
 
 
 def environments_named(specs: Sequence[str], report: Report) -> tuple[list[Column], list[Versions]]:
@@ -73,14 +59,6 @@ def environments_named(specs: Sequence[str], report: Report) -> tuple[list[Colum
     return columns, versions
 
 
-def presumed(case: Case, installed: Versions) -> Iterator[Presumed]:
-    """The uncertain ones too."""
-    for variant in case.variants.values():
-        if installed.framework in variant.code:
-            for known in known_here(variant.known, installed.framework, installed.packages):
-                yield Presumed(case, variant, known)
-
-
 def failures_without_rows(report: Report, spec: str) -> dict[str, list[Presumed]]:
     """For each release that a SPEC names, the cases that fail there but have no row.
 
@@ -93,16 +71,21 @@ def failures_without_rows(report: Report, spec: str) -> dict[str, list[Presumed]
         for installed in environments_named([spec], report)[1]
         if any(installed.is_no_newer_than(other) for other in swept)
     ]
-    ran = {(cell.key[0], Versions.of(cell.column).name) for cell in report.cells}
+    releases = {column: Versions.of(column).name for column in report.columns}
+    ran = {(cell.key[0], releases[cell.column]) for cell in report.cells}
     failures = [
         (installed.name, failure)
         for installed in dated
         for case in report.library
-        for failure in presumed(case, installed)
+        for failure in installed.failures_of(case)
         if failure.known.certain and failure.label != INTENDED
         if (case.id, installed.name) not in ran
     ]
     found: dict[str, dict[str, Presumed]] = {}
-    for release, failure in sorted(failures, key=lambda pair: pair[1].gravity):
+    for release, failure in sorted(failures, key=lambda pair: _gravity(pair[1])):
         found.setdefault(release, {}).setdefault(failure.case.id, failure)
     return {release: list(by_case.values()) for release, by_case in found.items()}
+
+
+def _gravity(failure: Presumed) -> tuple[int, int]:
+    return scores.gravity_of(failure.label, Outcome(failure.known.outcome))
